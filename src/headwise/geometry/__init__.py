@@ -1,0 +1,1 @@
+"""Rotations, cameras, crops and the proportions of a head."""

@@ -1,0 +1,1 @@
+"""Running our networks on ONNX Runtime."""

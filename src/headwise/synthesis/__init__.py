@@ -1,0 +1,1 @@
+"""Rendered heads and depth scenes, for training and for tests."""

@@ -1,0 +1,1 @@
+"""Fitting models. The only PyTorch imports are under `networks`."""
