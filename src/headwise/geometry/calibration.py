@@ -9,6 +9,7 @@ import numpy as np
 
 from headwise.arrays import Array
 from headwise.errors import InputError
+from headwise.limits import MAX_TEXT_BYTES
 
 FORMAT_VERSION = 1
 _REQUIRED = ("fx", "fy", "cx", "cy")
@@ -21,6 +22,8 @@ def read_calibration(path: Path) -> dict[str, Any]:
     parsers = {".json": _json, ".cal": _biwi, ".yml": _opencv, ".yaml": _opencv, ".xml": _opencv}
     if path.suffix.lower() not in parsers:
         raise InputError(f"a calibration file ends in one of {', '.join(parsers)}")
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise InputError(f"is over {MAX_TEXT_BYTES // 10**6} MB, too large for a calibration")
     return parsers[path.suffix.lower()](path.read_text(encoding="utf-8-sig"))
 
 

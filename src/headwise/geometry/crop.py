@@ -81,7 +81,7 @@ def crop(
         (fine, fine),
         flags=cv2.WARP_INVERSE_MAP | (cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR),
         borderMode=cv2.BORDER_REPLICATE if fill is None else cv2.BORDER_CONSTANT,
-        borderValue=(fill or 0,),
+        borderValue=(float(fill or 0),),
     )
     if fine == size:
         return warped

@@ -54,21 +54,24 @@ def from_euler(angles_deg: ArrayLike, order: str = "headwise") -> Array:
     return first @ second @ third
 
 
-def to_euler(matrix: Array, order: str = "headwise") -> Array:
-    """(yaw, pitch, roll) in degrees. At the order's singularity the last factor is zero."""
+def angles_of(matrix: Array, order: str = "headwise") -> tuple[float, float, float]:
+    """(yaw, pitch, roll) of one matrix. At the order's singularity the last factor is zero."""
     (i, j, k), pitch_sign = _order(order)
     parity = 1.0 if (j - i) % 3 == 1 else -1.0
-    m = np.moveaxis(matrix, (-2, -1), (0, 1)) if matrix.ndim > 2 else matrix
-    cos_middle = np.hypot(m[i, i], m[i, j])
-    last = np.arctan2(-parity * m[i, j], m[i, i]) * (cos_middle > 1e-9)
-    sin, cos = parity * np.sin(last), np.cos(last)
-    angles = np.empty((*matrix.shape[:-2], 3))
-    angles[..., _ANGLE_OF_AXIS[i]] = np.arctan2(
-        parity * (sin * m[k, i] + cos * m[k, j]), sin * m[j, i] + cos * m[j, j]
-    )
-    angles[..., _ANGLE_OF_AXIS[j]] = np.arctan2(parity * m[i, k], cos_middle)
-    angles[..., _ANGLE_OF_AXIS[k]] = last
-    return np.degrees(angles) * (1.0, pitch_sign, 1.0)
+    m = matrix.tolist()
+    cos_middle = math.hypot(m[i][i], m[i][j])
+    radians = [0.0, 0.0, 0.0]  # about x, y and z
+    radians[k] = math.atan2(-parity * m[i][j], m[i][i]) if cos_middle > 1e-9 else 0.0
+    radians[j] = math.atan2(parity * m[i][k], cos_middle)
+    sin, cos = parity * math.sin(radians[k]), math.cos(radians[k])
+    radians[i] = math.atan2(parity * (sin * m[k][i] + cos * m[k][j]), sin * m[j][i] + cos * m[j][j])
+    return math.degrees(radians[1]), pitch_sign * math.degrees(radians[0]), math.degrees(radians[2])
+
+
+def to_euler(matrices: Array, order: str = "headwise") -> Array:
+    """`angles_of` for a stack."""
+    angles = [angles_of(matrix, order) for matrix in matrices.reshape(-1, 3, 3)]
+    return np.reshape(angles, (*matrices.shape[:-2], 3))
 
 
 def from_quaternion(xyzw: ArrayLike) -> Array:

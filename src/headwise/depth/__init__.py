@@ -1,0 +1,1 @@
+"""Fitting a face shape to depth, and reading depth with the networks."""

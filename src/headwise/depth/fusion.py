@@ -1,0 +1,97 @@
+"""The depth stage: refine a network's pose with the shape fit, or keep it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from headwise.arrays import Array
+from headwise.depth.fit import Fit, Knowledge, fit_face
+from headwise.depth.relief import depth_crop, middle_depth
+from headwise.depth.shape import FaceShape
+from headwise.frame import Frame
+from headwise.geometry import rotations
+from headwise.geometry.camera import Camera
+from headwise.geometry.crop import Region
+from headwise.geometry.face import REGION_SIDE_MM
+from headwise.geometry.placement import Placement
+from headwise.head import Head
+
+_LEAST_SEEN, _MOST_CONTRADICTED = 0.35, 0.2
+_MOST_DISAGREEMENT = 5.0  # standard deviations
+_FIT_FLOOR_RAD = math.radians(0.7)  # no shape tells exactly where its owner's zero pose is
+_MOST_FRAMES = 4.0  # frames of one face share their errors: many are worth only this few
+_LEARNING_RATE = 0.02
+
+
+@dataclass
+class Memory:
+    """What has been learned about one tracked person."""
+
+    knowledge: Knowledge | None = None
+    frames: int = 0
+    correction: Array | None = None  # the last fit's rotation from the network's, in head axes
+
+    def learn(self, fit: Fit, correction: Array) -> None:
+        self.frames += 1
+        self.correction = correction
+        share = max(1 / self.frames, _LEARNING_RATE)
+        old = self.knowledge or fit.knowledge
+        self.knowledge = Knowledge(
+            *(a + share * (b - a) for a, b in zip(old, fit.knowledge, strict=True))
+        )
+
+    def recall(self) -> Knowledge | None:
+        worth = min(self.frames / 5, _MOST_FRAMES)
+        return self.knowledge and Knowledge(*(worth * part for part in self.knowledge))
+
+
+def refine(shape: FaceShape, frame: Frame, head: Head, memory: Memory) -> Head | None:
+    """The head with depth's evidence added; None where depth is missing, covered or disagrees."""
+    assert frame.depth_mm is not None and head.sigma_deg is not None
+    if frame.camera and frame.depth_camera and head.position_mm is not None:
+        camera, depth_camera = frame.camera, frame.depth_camera
+        start = Placement(head.matrix, head.position_mm).between(camera, depth_camera)
+    else:
+        region = in_depth_pixels(frame, head.region)
+        if not (focal := focal_from_head_size(frame.depth_mm, region)):
+            return None
+        camera = depth_camera = Camera(focal, focal, region.x, region.y)
+        start = Placement.from_view(region, head.matrix, camera.sight(region.x, region.y))
+    guess = start if memory.correction is None else start._replace(
+        rotation=start.rotation @ memory.correction
+    )
+    fit = fit_face(shape, frame.depth_mm, depth_camera, guess, memory.recall())
+    memory.correction = None
+    if fit is None or fit.seen < _LEAST_SEEN or fit.contradicted > _MOST_CONTRADICTED:
+        return None
+    correction = start.rotation.T @ fit.placement.rotation
+    difference = rotations.to_rotvec(correction)
+    network_variance = math.radians(head.sigma_deg) ** 2
+    fit_covariance = fit.covariance + _FIT_FLOOR_RAD**2 * np.eye(3)
+    precision = np.linalg.inv(fit_covariance + network_variance * np.eye(3))
+    if difference @ precision @ difference > _MOST_DISAGREEMENT**2:
+        return None
+    memory.learn(fit, correction)
+    gain = network_variance * precision
+    fused = start.rotation @ rotations.from_rotvec(gain @ difference)
+    rotation, position = Placement(fused, fit.placement.position_mm).between(depth_camera, camera)
+    return head.but(
+        matrix=rotation,
+        position_mm=position if frame.camera else None,
+        sigma_deg=math.degrees(math.sqrt(np.trace(gain @ fit_covariance) / 3)),
+        evidence="depth" if head.evidence == "depth" else "colour+depth",
+    )
+
+
+def in_depth_pixels(frame: Frame, region: Region) -> Region:
+    """For registered depth, which may have another resolution than the picture."""
+    assert frame.depth_mm is not None
+    scale = frame.depth_mm.shape[1] / frame.pixels.shape[1]
+    x, y = (region.x + 0.5) * scale - 0.5, (region.y + 0.5) * scale - 0.5
+    return region._replace(x=x, y=y, side=region.side * scale)
+
+
+def focal_from_head_size(depth_mm: Array, region: Region) -> float:
+    """With no camera: the focal length at which this head has average size; 0 without depth."""
+    return middle_depth(depth_crop(depth_mm, region, 16)) * region.side / REGION_SIDE_MM

@@ -1,0 +1,24 @@
+"""What a model is given: one moment's picture, depth and cameras."""
+
+from dataclasses import dataclass
+
+from headwise.arrays import Array
+from headwise.geometry.camera import Camera
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """Built by `sources.frames.make_frame`, which checks that the parts fit together."""
+
+    image: Array | None = None  # bytes, grey or RGB
+    depth_mm: Array | None = None  # uint16 or float32; zero where unknown
+    camera: Camera | None = None  # whose axes results are in, at the size of `pixels`
+    depth_camera: Camera | None = None  # at the size of `depth_mm`; known whenever `camera` is
+    source: str = ""
+    index: int = 0
+    time_s: float | None = None
+
+    @property
+    def pixels(self) -> Array:
+        """The picture that boxes refer to."""
+        return self.image if self.image is not None else self.depth_mm  # type: ignore[return-value]
