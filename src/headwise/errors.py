@@ -14,6 +14,10 @@ class InputError(HeadwiseError, ValueError):
     """A picture, video, depth map, calibration or data set cannot be used."""
 
 
+class TruncatedError(InputError):
+    """Raised after the readable frames of a damaged video have been given."""
+
+
 class ModelError(HeadwiseError, ValueError):
     """A model is unknown, damaged, too new, or cannot run here."""
 

@@ -8,7 +8,7 @@ from headwise.geometry.camera import Camera
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """Built by `sources.frames.make_frame`, which checks that the parts fit together."""
+    """Built by `sources.frames.Rig`, which checks that the parts fit together."""
 
     image: Array | None = None  # bytes, grey or RGB
     depth_mm: Array | None = None  # uint16 or float32; zero where unknown

@@ -87,9 +87,7 @@ def refine(shape: FaceShape, frame: Frame, head: Head, memory: Memory) -> Head |
 def in_depth_pixels(frame: Frame, region: Region) -> Region:
     """For registered depth, which may have another resolution than the picture."""
     assert frame.depth_mm is not None
-    scale = frame.depth_mm.shape[1] / frame.pixels.shape[1]
-    x, y = (region.x + 0.5) * scale - 0.5, (region.y + 0.5) * scale - 0.5
-    return region._replace(x=x, y=y, side=region.side * scale)
+    return region.scaled(frame.depth_mm.shape[1] / frame.pixels.shape[1])
 
 
 def focal_from_head_size(depth_mm: Array, region: Region) -> float:

@@ -94,17 +94,21 @@ class Camera:
                     f"{width}x{height} picture: give the calibrated width and height too"
                 )
             return self
-        if (width, height) == (self.width, self.height):
+        return self.scaled((self.width, self.height), (width, height))
+
+    def scaled(self, old: tuple[int, int], new: tuple[int, int]) -> "Camera":
+        """From pictures of one (width, height) to another."""
+        if old == new:
             return self
-        sx, sy = width / self.width, height / self.height
-        if abs(sx / sy - 1) > 0.01:
+        sx, sy = new[0] / old[0], new[1] / old[1]
+        if abs(sx / sy - 1) > 0.011:
             raise InputError(
-                f"the camera is calibrated for {self.width}x{self.height}, "
-                f"which does not scale to {width}x{height}"
+                f"the camera is calibrated for {old[0]}x{old[1]}, "
+                f"which does not scale to {new[0]}x{new[1]}"
             )
         cx, cy = (self.cx + 0.5) * sx - 0.5, (self.cy + 0.5) * sy - 0.5
         return replace(
-            self, fx=self.fx * sx, fy=self.fy * sy, cx=cx, cy=cy, width=width, height=height
+            self, fx=self.fx * sx, fy=self.fy * sy, cx=cx, cy=cy, width=new[0], height=new[1]
         )
 
     def project(self, points_mm: Array) -> Array:

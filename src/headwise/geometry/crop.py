@@ -28,6 +28,15 @@ class Region(NamedTuple):
         x, y, w, h = box
         return cls(x + (w - 1) / 2, y + (h - 1) / 2, max(w, h) * margin)
 
+    def scaled(self, factor: float) -> "Region":
+        """The same square in a resized picture."""
+        x, y = (self.x + 0.5) * factor - 0.5, (self.y + 0.5) * factor - 0.5
+        return self._replace(x=x, y=y, side=self.side * factor)
+
+    def box(self) -> Box:
+        """Of the square set upright."""
+        return self.x + 0.5 - self.side / 2, self.y + 0.5 - self.side / 2, self.side, self.side
+
     def axes(self) -> Stretch:
         """The matrix from offsets inside the square, in sides, to offsets in pixels."""
         cos, sin = self.side * math.cos(self.angle), self.side * math.sin(self.angle)

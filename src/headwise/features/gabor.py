@@ -1,0 +1,61 @@
+"""Cell medians of Gabor filter responses (Saeed et al. 2015)."""
+
+from functools import lru_cache
+from itertools import product
+
+import cv2
+import numpy as np
+from scipy import fft
+
+from headwise.arrays import Array
+from headwise.features.base import Descriptor, standardised
+from headwise.features.cells import cells_across
+from headwise.features.patch import Patch, resized
+
+
+class Gabor(Descriptor):
+    """2800 values: 2 wavelengths x 7 angles x 2 widths, and 100 cells for each.
+
+    The response is the magnitude of the complex filter on the patch less its mean. The paper gives
+    no wavelengths or widths; these are in pixels.
+    """
+
+    def __init__(
+        self,
+        size: int = 100,
+        cell: int = 10,
+        wavelengths: tuple[float, ...] = (5.0, 10.0),
+        angles: int = 7,
+        widths: tuple[float, ...] = (2.5, 5.0),
+    ) -> None:
+        self.size, self.cell = size, cell
+        self.wavelengths, self.angles, self.widths = wavelengths, angles, widths
+
+    def compute(self, pixels: Array, patch: Patch) -> Array:
+        count, cell = cells_across(self.size, self.cell), self.cell
+        magnitudes = self.responses(pixels).reshape(-1, count, cell, count, cell)
+        cells = np.sort(magnitudes.swapaxes(2, 3).reshape(-1, count * count, cell * cell))
+        medians = (cells[..., (cell * cell - 1) // 2] + cells[..., cell * cell // 2]) / 2
+        return standardised(np.sqrt(medians))
+
+    def responses(self, pixels: Array) -> Array:
+        """(filters, size, size), ordered by wavelength, then angle, then width."""
+        wavelengths, widths = (tuple(np.atleast_1d(v)) for v in (self.wavelengths, self.widths))
+        margin = round(2 * max(widths))
+        pixels = resized(pixels.astype(np.float32), self.size, self.size)
+        padded = cv2.copyMakeBorder(pixels - pixels.mean(), *[margin] * 4, cv2.BORDER_REFLECT)
+        spectra = _spectra(len(padded), wavelengths, self.angles, widths) * fft.fft2(padded)
+        inside = slice(margin, margin + self.size)
+        return abs(fft.ifft2(spectra, overwrite_x=True)[:, inside, inside])
+
+
+@lru_cache(maxsize=4)
+def _spectra(size: int, wavelengths: tuple[float, ...], angles: int, widths: tuple[float, ...]) -> Array:
+    x, y = np.meshgrid(*[fft.fftfreq(size, 1 / size)] * 2)
+    kernels = [
+        np.exp(-(x * x + y * y) / (2 * width**2))
+        * np.exp(2j * np.pi * (x * np.cos(angle) + y * np.sin(angle)) / wavelength)
+        / (2 * np.pi * width**2)
+        for wavelength, angle, width in product(wavelengths, np.arange(angles) * np.pi / angles, widths)
+    ]
+    return fft.fft2(np.array(kernels)).astype(np.complex64)

@@ -1,0 +1,84 @@
+"""A detector and a pose network working together, on colour or on depth."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from headwise.archive import Archive
+from headwise.arrays import Array, Box
+from headwise.depth.relief import depth_crop, depth_levels, face_relief
+from headwise.detectors.network import NetworkDetector, coincide, default_min_face
+from headwise.geometry.camera import Camera
+from headwise.geometry.crop import Region
+from headwise.networks.pose import PoseReader, Reading
+from headwise.networks.runtime import Runtime
+
+_HOPELESS = 0.03  # a first look that scores less is not worth a second
+_KEEP = 0.5  # a tracked face, or one that the caller points to, needs less proof
+_BOX_STARTS = ((1.0, 0.0), (0.6, 0.0), (1.4, 0.0), (0.9, 1.1), (0.9, -1.1))  # zoom and twist
+
+
+class Finder:
+    def __init__(
+        self, detector: NetworkDetector, reader: PoseReader, propose: float, accept: float
+    ) -> None:
+        self._detector, self.reader = detector, reader
+        self._propose, self._accept = propose, accept
+
+    @classmethod
+    def for_colour(cls, archive: Archive, runtime: Runtime) -> Self:
+        detector, pose = (runtime.load(archive.network(name)) for name in ("detector", "pose"))
+        return cls(NetworkDetector(detector), PoseReader(pose), **archive.description["scores"])
+
+    @classmethod
+    def for_depth(cls, archive: Archive, runtime: Runtime) -> Self:
+        detector, pose = (runtime.load(archive.network(f"depth_{n}")) for n in ("detector", "pose"))
+        reader = PoseReader(pose, lambda *where: face_relief(depth_crop(*where)))
+        scores = archive.description["depth_scores"]
+        return cls(NetworkDetector(detector, depth_levels), reader, **scores)
+
+    def find(
+        self, picture: Array, camera: Camera | None, min_face: float | None, known: Sequence[Region]
+    ) -> list[Reading]:
+        min_face = min_face or default_min_face(picture.shape[1], picture.shape[0])
+        taken, found = list(known), []
+        for region, score in self._detector.detect(picture, min_face, self._propose):
+            if any(coincide(region, other) for other in taken):
+                continue
+            reading = self.settle(picture, camera, region, within=1.0, most_passes=4)
+            # The surer the detector, the less the pose network has to be.
+            enough = self._accept - (self._accept - _KEEP) * min(max(score - 0.5, 0) * 4, 1)
+            if reading.score >= enough and not any(coincide(reading.region, r) for r in taken):
+                taken.append(reading.region)
+                found.append(reading)
+        return found
+
+    def at_box(self, picture: Array, camera: Camera | None, box: Box) -> Reading | None:
+        around = Region.around(box)
+        for attempt, (zoom, twist) in enumerate(_BOX_STARTS):
+            start = around._replace(side=around.side * zoom, angle=twist)
+            reading = self.settle(picture, camera, start, within=0.15, most_passes=7)
+            u, v = around.from_picture(*reading.region[:2])
+            inside = max(abs(u), abs(v)) < 0.5 and 0.3 < reading.region.side / around.side < 2.5
+            if inside and reading.miss < 1 and reading.score >= (0.98 if attempt else self._accept):
+                return reading
+        return None
+
+    def follow(self, picture: Array, camera: Camera | None, region: Region) -> Reading | None:
+        reading = self.settle(picture, camera, region, within=1.3, most_passes=4)
+        return reading if reading.score >= _KEEP else None
+
+    def settle(
+        self, picture: Array, camera: Camera | None, region: Region, within: float, most_passes: int
+    ) -> Reading:
+        """Re-crop until the crop misses the face by less than `within`."""
+        for _ in range(most_passes):
+            if camera:
+                region = region._replace(stretch=camera.sight(region.x, region.y).stretch)
+            reading = self.reader.read(picture, region)
+            region = reading.region
+            if reading.miss < within or reading.score < _HOPELESS:
+                break
+        height, width = picture.shape[:2]
+        if not (0 <= region.x < width and 0 <= region.y < height and 6 < region.side < 3 * max(width, height)):
+            return reading._replace(score=0.0)
+        return reading

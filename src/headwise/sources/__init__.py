@@ -1,0 +1,1 @@
+"""Pictures, video, depth and cameras as checked frames."""
