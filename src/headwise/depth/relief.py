@@ -28,6 +28,10 @@ def face_relief(patch_mm: Array) -> Array:
     return (np.clip(relief, 0, 255) * (patch_mm > 0)).astype(np.uint8)
 
 
+def depth_view(depth_mm: Array, region: Region, size: int) -> Array:
+    return face_relief(depth_crop(depth_mm, region, size))
+
+
 def scene_relief(depth_mm: Array) -> Array:
     """A pyramid level: how far each pixel lies behind the nearest one around it."""
     depth = np.where(depth_mm > 0, depth_mm, _FAR_MM).astype(np.float32)

@@ -64,7 +64,10 @@ class Pipeline:
             archive.description["scores"] = networks.description["scores"]
         halved = {"components": self.joiner.components.astype(np.float16)}
         archive.add_arrays("joiner", self.joiner._asdict() | halved)
-        archive.add_arrays("regressor", {k: _halved(k, v) for k, v in self.regressor.arrays().items()})
+        learned = self.regressor.arrays()
+        if regressor == "svr":  # its weights are bounded, so rounding its vectors is harmless
+            learned["vectors"] = learned["vectors"].astype(np.float16)
+        archive.add_arrays("regressor", learned)
         return archive
 
     @classmethod
@@ -83,13 +86,6 @@ class Pipeline:
         joiner = Joiner(**{k: v.astype(np.float32) for k, v in archive.arrays("joiner").items()})
         regressor = REGRESSORS[description["regressor"]["name"]](**description["regressor"]["parameters"])
         return cls(features, joiner, regressor.restore(archive.arrays("regressor")))
-
-
-def _halved(name: str, array: Array) -> Array:
-    """Half precision where that loses nothing, as training arranges for the kernel's vectors."""
-    with np.errstate(over="ignore"):
-        half = array.astype(np.float16)
-    return half if name.endswith("vectors") and np.array_equal(half, array) else array
 
 
 class ClassicalModel:

@@ -5,7 +5,7 @@ from typing import Self
 
 from headwise.archive import Archive
 from headwise.arrays import Array, Box
-from headwise.depth.relief import depth_crop, depth_levels, face_relief
+from headwise.depth.relief import depth_levels, depth_view
 from headwise.detectors.network import NetworkDetector, coincide, default_min_face
 from headwise.geometry.camera import Camera
 from headwise.geometry.crop import Region
@@ -32,7 +32,7 @@ class Finder:
     @classmethod
     def for_depth(cls, archive: Archive, runtime: Runtime) -> Self:
         detector, pose = (runtime.load(archive.network(f"depth_{n}")) for n in ("detector", "pose"))
-        reader = PoseReader(pose, lambda *where: face_relief(depth_crop(*where)))
+        reader = PoseReader(pose, depth_view)
         scores = archive.description["depth_scores"]
         return cls(NetworkDetector(detector, depth_levels), reader, **scores)
 

@@ -4,6 +4,8 @@ Photographs seldom show strong pitch. Turning them supplies it, with labels that
 the rotation applied.
 """
 
+import math
+
 import cv2
 import numpy as np
 
@@ -20,6 +22,16 @@ _COARSE = 60  # the relief is smooth enough to keep at half that size
 _STEP_RAD = np.radians(4.0)
 _FAR_MM = 1e5  # a long lens stands in for a parallel projection
 _LABELLED_EYES_MM = np.array((0.0, 2.0, 4.0))  # from labels' eye point to the mesh's
+
+
+def nearby_pose(rotation: Array, rng: np.random.Generator) -> Array:
+    """Mostly a change of pitch; yaw turns away, since the far cheek was not photographed."""
+    upright = rotations.about(2, -rotations.twist(rotation))
+    nod, turn = np.clip(rng.normal(0, (0.3, 0.16)), -0.55, 0.55).tolist()
+    rotation = upright @ rotation
+    if abs(rotation[0, 2]) > 0.3:
+        turn = math.copysign(turn, rotation[0, 2]) * max(rotation[2, 2], 0.0)
+    return rotations.from_rotvec(np.array((nod, turn, 0.0))) @ rotation
 
 
 class HeadTurner:

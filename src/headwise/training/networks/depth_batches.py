@@ -12,9 +12,9 @@ from headwise.training.networks.detector_batches import PATCH, DetectorBatches, 
 from headwise.training.networks.pose_batches import PoseBatches
 
 
-def rendered_corpus(people: People, count: int, log: Log) -> Corpus:
+def rendered_corpus(people: People, seeds: range, log: Log) -> Corpus:
     corpus = Corpus()
-    for seed in counted(range(count), log, "scenes rendered"):
+    for seed in counted(seeds, log, "scenes rendered"):
         depth, camera, placements = random_scene(people, np.random.default_rng(seed))
         regions = [placement.region(camera) for placement in placements]
         corpus.scenes.append(Scene(depth, regions, []))

@@ -10,7 +10,7 @@ from torch.nn import functional
 from headwise.arrays import Array
 from headwise.geometry import rotations
 from headwise.geometry.crop import Region, crop
-from headwise.synthesis.turning import HeadTurner
+from headwise.synthesis.turning import HeadTurner, nearby_pose
 from headwise.training.networks import augment
 from headwise.training.networks.corpus import Corpus, Face
 
@@ -60,7 +60,7 @@ class PoseBatches:
         turned, rough, flip = rng.random(3).tolist()
         if self._turner and turned < _TURNED_SHARE:
             picture, region, rotation = self._turner.turn(
-                picture, region, rotation, _new_pose(rotation, rng)
+                picture, region, rotation, nearby_pose(rotation, rng)
             )
         # Most crops are nearly right, as after one refinement; some are as rough as a user's box.
         spread = 1.0 if rough < 0.72 else 2.5 if rough < 0.92 else 5.5
@@ -95,16 +95,6 @@ def shows(region: Region, face: Region) -> bool:
     """Whether a crop of `region` is near enough to `face` that it could be refined onto it."""
     distance = math.hypot(region.x - face.x, region.y - face.y)
     return distance < 0.6 * max(region.side, face.side) and 0.35 < region.side / face.side < 4
-
-
-def _new_pose(rotation: Array, rng: np.random.Generator) -> Array:
-    """Mostly a change of pitch; yaw turns away, since the far cheek was not photographed."""
-    upright = rotations.about(2, -rotations.twist(rotation))
-    nod, turn = np.clip(rng.normal(0, (0.3, 0.16)), -0.55, 0.55).tolist()
-    rotation = upright @ rotation
-    if abs(rotation[0, 2]) > 0.3:
-        turn = math.copysign(turn, rotation[0, 2]) * max(rotation[2, 2], 0.0)
-    return rotations.from_rotvec(np.array((nod, turn, 0.0))) @ rotation
 
 
 def pose_losses(network: nn.Module, crops: Tensor, targets: Tensor) -> dict[str, Tensor]:

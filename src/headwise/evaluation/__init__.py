@@ -1,0 +1,1 @@
+"""Scoring models on labelled data, and the papers' experiments."""

@@ -1,0 +1,59 @@
+"""Train any features with any regressor."""
+
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from headwise.archive import Archive, open_archive
+from headwise.arrays import Array, Log, silent
+from headwise.datasets import Data, load_dataset
+from headwise.errors import InputError
+from headwise.models.classical import Pipeline
+from headwise.models.joining import Joiner
+from headwise.training.examples import Examples
+from headwise.training.recipe import Recipe
+from headwise.training.search import grid_search, training_rows
+
+
+def fit_pipeline(examples: Examples, faces: Array, recipe: Recipe, log: Log = silent) -> Pipeline:
+    """Everything learned, the search and the feature scales included, sees only `faces`."""
+    if recipe.search:
+        best = grid_search(examples, faces, recipe, log)[0][1]
+        log(f"chose {best}")
+        recipe = replace(recipe, settings={**recipe.settings, **best})
+    rows, descriptors = training_rows(examples, faces, recipe), recipe.descriptors()
+    if len(rows) < 2:
+        raise InputError(f"training needs at least two faces, and {len(rows)} were found")
+    blocks = examples.blocks(descriptors.values(), rows)
+    joiner = Joiner.learn(blocks, recipe.components)
+    joined = joiner.join(blocks)
+    del blocks
+    regressor = recipe.make_regressor(float(joined.var(0).sum()))
+    return Pipeline(descriptors, joiner, regressor.fit(joined, examples.angles[rows]))
+
+
+def train(
+    data: Data,
+    output: str | PathLike[str] | None = None,
+    recipe: Recipe | None = None,
+    *,
+    terms: str = "",
+    log: Log = silent,
+) -> Archive:
+    """Fit a model, and save it if `output` is given. `Estimator` takes the result or the file.
+
+    `terms` is stored with the model, to say where its data came from and how it may be used.
+    """
+    recipe = recipe or Recipe()
+    examples = Examples(load_dataset(data), recipe, log)
+    found, rows = len(set(examples.face_of_row)), min(len(examples.rows), recipe.max_rows)
+    log(f"found {found} of {len(examples.faces)} faces; fitting on {rows} of {len(examples.rows)} crops")
+    pipeline = fit_pipeline(examples, np.arange(len(examples.faces)), recipe, log)
+    name = Path(data).name if isinstance(data, str | PathLike) else ""
+    about = {"training": {"data": name, "faces": found, "rows": rows, "terms": terms}}
+    archive = pipeline.to_archive(recipe.detector, open_archive("default"), about)
+    if output is not None:
+        archive.save(output)
+    return archive

@@ -1,0 +1,98 @@
+"""Face patches cut from a data set exactly as inference cuts them, with their features cached."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from headwise.archive import open_archive
+from headwise.arrays import Array, Log, counted, silent
+from headwise.datasets import Label, Sample
+from headwise.errors import InputError, reading
+from headwise.features import Descriptor, Patch
+from headwise.frame import Frame
+from headwise.geometry import rotations
+from headwise.geometry.crop import Region
+from headwise.models.locators import Locator, make_locator, on_one_grid, patch_at
+from headwise.networks.runtime import Runtime
+from headwise.training.recipe import Recipe
+
+
+class Example(NamedTuple):
+    patch: Patch
+    rotation: Array  # relative to the line of sight
+    sight: Array  # from the line of sight to the label's axes
+    face: int  # its place in `Examples.faces`
+    is_copy: bool
+
+
+class Examples:
+    """`faces` lists every labelled face; those that the detector missed have no row."""
+
+    def __init__(
+        self, samples: Iterable[Sample], recipe: Recipe, log: Log = silent, locator: Locator | None = None
+    ) -> None:
+        locator = locator or make_locator(recipe.detector, open_archive("default"), Runtime())
+        self.faces: list[tuple[Sample, Label]] = []
+        self.rows: list[Example] = []
+        self._blocks: dict[str, Array] = {}
+        rng = np.random.default_rng(0)
+        for sample in counted(samples, log, "pictures cropped"):
+            labels = [label for label in sample.labels if label.rotation is not None]
+            if not labels:
+                continue
+            with reading(sample.name, "a training picture"):
+                frame = on_one_grid(sample.load(), recipe.needs_depth)
+            for label in labels:
+                if region := _locate(locator, frame, label):
+                    self.rows += _examples(frame, region, label, len(self.faces), recipe, rng)
+                self.faces.append((sample, label))
+        if not self.faces:
+            raise InputError("the data set has no pose labels")
+        if not self.rows:
+            raise InputError("no face was found in the data; for tight crops, use the detector 'none'")
+        self.face_of_row = np.array([row.face for row in self.rows])
+        self.is_copy = np.array([row.is_copy for row in self.rows])
+        self.rotations = np.array([row.rotation for row in self.rows])
+        self.angles = rotations.to_euler(self.rotations)
+
+    def blocks(self, descriptors: Iterable[Descriptor], rows: Array) -> list[Array]:
+        """Each descriptor is run once for the whole set, however many folds ask."""
+        blocks = []
+        for descriptor in descriptors:
+            key = f"{type(descriptor).__name__}{descriptor.get_params()}"
+            if key not in self._blocks:
+                self._blocks[key] = descriptor.transform(row.patch for row in self.rows)
+            blocks.append(self._blocks[key][rows])
+        return blocks
+
+    def forget_features(self) -> None:
+        self._blocks.clear()
+
+    def rows_of(self, faces: Array, copies: bool) -> Array:
+        return np.flatnonzero(np.isin(self.face_of_row, faces) & (copies | ~self.is_copy))
+
+
+def _locate(locator: Locator, frame: Frame, label: Label) -> Region | None:
+    if label.box is not None:
+        candidate = locator.at_box(frame, label.box)
+        return candidate and candidate.region
+    regions = [candidate.region for candidate in locator.find(frame, None)]
+    index = label.match([region.box() for region in regions], frame)
+    return None if index is None else regions[index]
+
+
+def _examples(
+    frame: Frame, region: Region, label: Label, face: int, recipe: Recipe, rng: np.random.Generator
+) -> Iterator[Example]:
+    sight = frame.camera.sight(region.x, region.y).rotation if frame.camera else np.eye(3)
+    rotation = sight.T @ label.rotation
+    yield Example(patch_at(frame, region), rotation, sight, face, False)
+    for _ in range(recipe.copies):
+        dx, dy, zoom, twist = rng.normal(0, (0.015, 0.015, 0.03, 0.14)).tolist()
+        moved = Region(*region.to_picture(dx, dy), region.side * (1 + zoom), twist)
+        patch, turned = patch_at(frame, moved), rotations.about(2, -twist) @ rotation
+        if recipe.mirror and rng.random() < 0.5:
+            grey, depth = (None if part is None else part[:, ::-1].copy() for part in patch[:2])
+            patch, turned = Patch(grey, depth, patch.span_rad), rotations.mirrored(turned)
+        yield Example(patch, turned, sight, face, True)

@@ -1,0 +1,106 @@
+"""Train, export and calibrate every network, and pack them as `default` and `accurate`."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+
+from headwise.archive import Archive, open_archive
+from headwise.arrays import Log
+from headwise.datasets import Sample
+from headwise.depth.relief import depth_levels, depth_view
+from headwise.detectors.network import NetworkDetector, grey_levels
+from headwise.networks.pose import MOST_VIEWS, PoseReader
+from headwise.networks.runtime import Runtime
+from headwise.synthesis.people import People
+from headwise.synthesis.turning import HeadTurner
+from headwise.training.networks import export, loop
+from headwise.training.networks.architectures import DetectorNetwork, PoseNetwork
+from headwise.training.networks.calibrate import rendered_faces, sigma_terms
+from headwise.training.networks.corpus import Corpus, photo_corpora
+from headwise.training.networks.depth_batches import (
+    DepthDetectorBatches,
+    DepthPoseBatches,
+    rendered_corpus,
+)
+from headwise.training.networks.detector_batches import DetectorBatches, detector_losses
+from headwise.training.networks.lookalikes import find_lookalikes
+from headwise.training.networks.pose_batches import PoseBatches, pose_losses
+from headwise.training.shape import learn_shape
+
+_STEPS = {"detector": 40_000, "pose": 36_000, "depth_detector": 10_000, "depth_pose": 9_000}
+_DEPTH_SCENES = 16_000
+_VARIANTS: dict[str, dict[str, Any]] = {
+    "default": {"views": 1, "scores": {"propose": 0.35, "accept": 0.9}},
+    "accurate": {"views": MOST_VIEWS, "scores": {"propose": 0.25, "accept": 0.9}},
+}
+_DEPTH_SCORES = {"propose": 0.25, "accept": 0.9}
+
+
+class Run(NamedTuple):
+    folder: Path  # of checkpoints; a run carries on from those it finds
+    effort: float  # a share of the shipped models' training steps
+    log: Log
+
+    def network(
+        self, name: str, network: nn.Module, batches: PoseBatches | DetectorBatches
+    ) -> bytes:
+        """The trained network as int8 ONNX."""
+        is_pose = isinstance(batches, PoseBatches)
+        losses: Callable[..., dict[str, torch.Tensor]] = pose_losses if is_pose else detector_losses
+
+        def step(network: nn.Module, rng: np.random.Generator, device: torch.device) -> Any:
+            batch = batches.draw(256 if is_pose else 48, rng)
+            return losses(network, *(torch.from_numpy(part).to(device) for part in batch))
+
+        steps = max(round(_STEPS[name] * self.effort), 2)
+        loop.fit(network, step, steps, self.folder / f"{name}.pt", self.log)
+        examples = batches.draw(512, np.random.default_rng(0))[0]
+        outputs = ["pose", "embedding"] if is_pose else ["map"]
+        exported = export.to_onnx(network, examples, outputs, any_size=not is_pose)
+        return export.to_int8(exported, examples, self.log)
+
+    def add_lookalikes(self, corpus: Corpus, detector: bytes, pyramid: Any) -> None:
+        finder = NetworkDetector(Runtime().load(detector), pyramid)
+        corpus.lookalikes = find_lookalikes(finder, corpus.scenes, self.log)
+
+
+def build_networks(
+    samples: list[Sample], heads: Path | None, run: Run, terms: str
+) -> dict[str, Archive]:
+    """Without `heads` there are no renders: the depth stage is then the shipped one."""
+    torch.manual_seed(0)
+    people = People(heads) if heads else None
+    model = _depth_stage(people, run) if people else open_archive("default")
+    training, held_out = photo_corpora(samples, run.log)
+    detector = run.network("detector", DetectorNetwork(), DetectorBatches(training))
+    run.add_lookalikes(training, detector, grey_levels)
+    turner = HeadTurner(people.ict.average()) if people else None
+    pose = run.network("pose", PoseNetwork(), PoseBatches(training, 64, turner))
+    exact = rendered_faces(people.ict) if people else []
+    sigma = sigma_terms(PoseReader(Runtime().load(pose)), held_out.faces, exact)
+    model.members |= {"detector.onnx": detector, "pose.onnx": pose}
+    model.description["sigma"]["colour"] = sigma
+    model.description["training"] = {"faces": len(training.faces), "terms": terms}
+    return {n: Archive(model.description | own, model.members) for n, own in _VARIANTS.items()}
+
+
+def _depth_stage(people: People, run: Run) -> Archive:
+    count = max(round(_DEPTH_SCENES * min(run.effort, 1)), 20)
+    corpus = rendered_corpus(people, range(count), run.log)
+    detector = run.network("depth_detector", DetectorNetwork(), DepthDetectorBatches(corpus))
+    run.add_lookalikes(corpus, detector, depth_levels)
+    network = PoseNetwork(48, (16, 32, 48, 80))
+    pose = run.network("depth_pose", network, DepthPoseBatches(corpus, network.size))
+    held_out = rendered_corpus(people, range(count, count + 10 + count // 40), run.log).faces
+    sigma = sigma_terms(PoseReader(Runtime().load(pose), depth_view), held_out, [])
+    stage = Archive(
+        {"kind": "neural", "depth_scores": _DEPTH_SCORES, "sigma": {"depth": sigma}},
+        {"depth_detector.onnx": detector, "depth_pose.onnx": pose},
+    )
+    stage.add_arrays("shape", asdict(learn_shape(people, max(count // 8, 40))))
+    return stage

@@ -1,0 +1,83 @@
+"""Which detector, features and regressor to train, and with what settings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from headwise.errors import UsageError
+from headwise.features import FEATURES, Descriptor
+from headwise.models.locators import DETECTORS
+from headwise.regressors import REGRESSORS, Regressor
+
+SELIM_WIDTH = 13.0
+_WIDTH_SETTINGS = ("width", "spread")
+_DEFAULTS: dict[str, dict[str, float]] = {"svr": {"C": 60.0, "epsilon": 2.0}}  # for degrees
+_DEFAULT_SPREAD = 1.5
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """
+    Attributes:
+        settings: such as `{"hog.bins": 9, "C": 30}`. The kernel is exp(-d^2 / (2 width^2)); give
+            `width`, or `spread`, which is the width over the data's RMS distance from its mean.
+        search: values to try for any settings, by cross-validation with folds split by subject.
+        components: keep only this many principal components, for a smaller and faster model.
+        copies: extra crops of each picture, slightly rolled and shifted.
+        mirror: flip half of the copies. Only for labels whose zero is symmetric.
+        max_rows: train on a random subset of this size; an SVR needs 12 bytes a pair of rows.
+    """
+
+    features: Sequence[str] = ("hog",)
+    regressor: str = "svr"
+    detector: str = "network"
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    search: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    components: int | None = None
+    copies: int = 0
+    mirror: bool = False
+    max_rows: int = 12_000
+
+    def __post_init__(self) -> None:
+        if isinstance(self.features, str):
+            object.__setattr__(self, "features", tuple(n.strip() for n in self.features.split(",")))
+        for name in self.features or ("",):
+            _require(name, "feature", list(FEATURES))
+        _require(self.regressor, "regressor", list(REGRESSORS))
+        _require(self.detector, "detector", DETECTORS)
+        known = [f"{n}.{key}" for n in self.features for key in FEATURES[n]().get_params()]
+        known += [*REGRESSORS[self.regressor]().get_params(), *_WIDTH_SETTINGS]
+        for key in (*self.settings, *self.search):
+            _require(key, "setting", [k for k in known if k not in ("gamma", "embedding.network")])
+        if self.mirror and not self.copies:
+            raise UsageError("mirror flips the copies, so it needs at least one copy")
+
+    @property
+    def needs_depth(self) -> bool:
+        return any(FEATURES[name].needs_depth for name in self.features)
+
+    def descriptors(self) -> dict[str, Descriptor]:
+        def own(name: str) -> dict[str, Any]:
+            pairs = ((key.partition("."), value) for key, value in self.settings.items())
+            return {key: value for (owner, _, key), value in pairs if owner == name}
+
+        return {name: FEATURES[name](**own(name)) for name in self.features}
+
+    def gamma(self, total_variance: float) -> float:
+        selims = tuple(self.features) == ("grid",) and self.regressor != "svr"
+        width = self.settings.get("spread", _DEFAULT_SPREAD) * (total_variance or 1) ** 0.5
+        if "spread" not in self.settings:
+            width = self.settings.get("width", SELIM_WIDTH if selims else width)
+        if not width > 0:
+            raise UsageError(f"the kernel width must be positive, got {width}")
+        return 1 / (2 * width**2)
+
+    def make_regressor(self, total_variance: float) -> Regressor:
+        own = {k: v for k, v in self.settings.items() if "." not in k and k not in _WIDTH_SETTINGS}
+        parameters = _DEFAULTS.get(self.regressor, {}) | own | {"gamma": self.gamma(total_variance)}
+        return REGRESSORS[self.regressor](**parameters)
+
+
+def _require(name: str, what: str, known: Sequence[str]) -> None:
+    if name not in known:
+        raise UsageError(f"unknown {what} '{name}': choose from {', '.join(known)}")

@@ -1,0 +1,84 @@
+"""The recipes of the shipped models that follow the papers."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from headwise.archive import Archive
+from headwise.arrays import Array, Log
+from headwise.datasets import Label, Sample, load_dataset
+from headwise.frame import Frame
+from headwise.geometry import rotations
+from headwise.geometry.camera import Camera
+from headwise.geometry.crop import Region, to_grey
+from headwise.geometry.face import REGION_SIDE_MM, box_of
+from headwise.geometry.placement import Placement
+from headwise.synthesis.people import People
+from headwise.synthesis.scenes import render_depth
+from headwise.synthesis.turning import HeadTurner, nearby_pose
+from headwise.training.classical import train
+from headwise.training.recipe import Recipe
+
+TERMS = (
+    "Fitted to model-labelled photographs from FairFace (CC BY 4.0), FDDB, APPA-REAL and CFP "
+    "(research use) and Pointing'04, and to renders of ICT-FaceKit (MIT) and MakeHuman (CC0) heads. "
+    "The labelling network, opentrack's, was trained partly on non-commercial data. "
+    "See docs/models.md."
+)
+_PAPERS = Recipe(detector="viola-jones", copies=1, mirror=True, max_rows=40_000)
+_SAEED = replace(_PAPERS, components=180, max_rows=15_000)
+_SELIM = replace(_PAPERS, features=("grid",))
+RECIPES = {
+    "svr": _SAEED,
+    "svr-rgbd": replace(
+        _SAEED, features=("hog", "depth-hog", "hpc", "mcdp"), components=200, max_rows=11_000
+    ),
+    "rvm": replace(_SELIM, regressor="rvm", settings={"max_vectors": 400}),
+    "rvm-cascade": replace(
+        _SELIM, regressor="rvm-cascade", settings={"depth": 1, "branching": 8, "max_vectors": 280}
+    ),
+}
+_FACES = {"svr": 10_000, "svr-rgbd": 7_000, "rvm": 16_000, "rvm-cascade": 16_000}
+
+
+def build_shipped(name: str, photographs: Path, heads: Path, log: Log) -> Archive:
+    recipe = RECIPES[name]
+    faces = varied_faces(load_dataset(photographs), _FACES[name])
+    if recipe.needs_depth:
+        people = People(heads)
+        turner = HeadTurner(people.ict.average())
+        faces = [_with_rendered_depth(face, people, turner, seed) for seed, face in enumerate(faces)]
+    return train(faces, None, recipe, terms=TERMS, log=log)
+
+
+def varied_faces(samples: list[Sample], count: int) -> list[Sample]:
+    """Single faces, favouring strong poses and pictures that show more than the face."""
+    singles = [s for s in samples if len(s.labels) == 1 and s.labels[0].region is not None]
+    singles = [s for s in singles if s.labels[0].region.side > 70]  # type: ignore[union-attr]
+    yaw, pitch, _ = rotations.to_euler(np.array([s.labels[0].rotation for s in singles])).T
+    whole = np.array([s.labels[0].box is not None and s.labels[0].box[1] > 0 for s in singles])
+    weights = (1 + (yaw / 30) ** 2 + ((pitch - np.median(pitch)) / 12) ** 2).clip(max=6) * (1 + 2 * whole)
+    rng = np.random.default_rng(0)
+    chosen = rng.choice(len(singles), min(count, len(singles)), False, weights / weights.sum())
+    return [singles[index] for index in chosen]
+
+
+def _with_rendered_depth(sample: Sample, people: People, turner: HeadTurner, seed: int) -> Sample:
+    """A photograph, turned further half of the time, with a random head's depth at its pose."""
+    rng = np.random.default_rng(seed)
+    grey, region, rotation = to_grey(sample.load().pixels), *_located(sample.labels[0])
+    if rng.random() < 0.5:
+        grey, region, rotation = turner.turn(grey, region, rotation, nearby_pose(rotation, rng))
+    focal = region.side * rng.uniform(600, 1300) / REGION_SIDE_MM
+    camera = Camera(focal, focal, region.x, region.y, grey.shape[1], grey.shape[0])
+    placement = Placement.from_view(region, rotation, camera.sight(region.x, region.y))
+    depth = render_depth(camera, [(people.head(rng), placement)], rng, hand_share=0.03)
+    load = partial(Frame, grey, depth, camera, camera)
+    return Sample(sample.name, load, [Label(rotation, box_of(region, rotation))])
+
+
+def _located(label: Label) -> tuple[Region, Array]:
+    assert label.region is not None and label.rotation is not None
+    return label.region, label.rotation
