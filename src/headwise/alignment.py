@@ -43,6 +43,7 @@ class Alignment:
             matrix=turn @ head.matrix,
             position_mm=None if head.position_mm is None else level @ head.position_mm,
             reference="level" if self.neutral is None else "neutral",
+            to_picture=turn.T if head.to_picture is None else head.to_picture @ turn.T,
             raw=head.raw and self.apply(head.raw),
         )
 

@@ -9,14 +9,20 @@ from headwise.errors import UsageError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A hidden file with the same suffix, which takes the place of `path` if the block succeeds."""
+def replacing(path: Path, durable: bool = False) -> Iterator[Path]:
+    """A hidden file with the same suffix, which takes the place of `path` if the block succeeds.
+
+    `durable` waits for the disk, for files whose mere presence later runs trust.
+    """
     path = Path(os.path.realpath(path))
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{os.urandom(6).hex()}{path.suffix}")
     try:
         yield draft
         if draft.exists():
+            if durable:
+                with draft.open("r+b") as file:
+                    os.fsync(file.fileno())
             if path.exists():
                 draft.chmod(path.stat().st_mode)  # a private result stays private
             draft.replace(path)

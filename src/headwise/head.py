@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from headwise.arrays import Array, Box
 from headwise.geometry import rotations
+from headwise.geometry.camera import Sight
 from headwise.geometry.crop import Region
+from headwise.geometry.placement import Placement
 
 if TYPE_CHECKING:
     from scipy.spatial.transform import Rotation
@@ -31,6 +33,15 @@ class Head:
     track_id: int | None = None
     raw: "Head | None" = None
     """For a tracked head, this frame's estimate before smoothing."""
+    to_picture: Array | None = None
+    """From the axes that `reference` names to those of the line of sight, where they differ."""
+
+    def seen_by(self, sight: Sight) -> "Head":
+        """From the line of sight to a camera's axes, with the position of an average head."""
+        rotation, position = Placement.from_view(self.region, self.matrix, sight)
+        return self.but(
+            matrix=rotation, position_mm=position, reference="camera", to_picture=sight.rotation.T
+        )
 
     @property
     def rotation(self) -> "Rotation":

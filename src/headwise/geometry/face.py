@@ -15,6 +15,7 @@ from headwise.geometry.rotations import twist
 
 HEAD_RADIUS_MM = 100.0
 REGION_SIDE_MM = 190.0
+EYES_BEHIND_SURFACE_MM = 10.0  # behind the median depth of the middle of the face
 CENTRE_FROM_EYES_MM = np.array((0.0, 30.0, 36.0))
 _HALF_AXES = np.array((76.0, 90.0, 72.0)) / REGION_SIDE_MM  # of the ellipsoid that a box bounds
 

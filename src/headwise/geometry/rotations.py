@@ -5,6 +5,7 @@ SciPy is left out because importing it would be a third of the command's start-u
 """
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -100,9 +101,9 @@ def to_quaternion(matrix: Array) -> tuple[float, float, float, float]:
     return x / norm, y / norm, z / norm, w / norm
 
 
-def from_rotvec(radians: Array) -> Array:
+def from_rotvec(radians: Iterable[float]) -> Array:
     """One matrix from an axis scaled by its angle."""
-    x, y, z = radians.tolist()
+    x, y, z = map(float, radians)
     angle = math.hypot(x, y, z)
     if angle < 1e-12:
         return np.eye(3)

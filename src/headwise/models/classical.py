@@ -17,7 +17,7 @@ from headwise.features.patch import DEPTH_SIZE, GREY_SIZE
 from headwise.frame import Frame
 from headwise.geometry import rotations
 from headwise.geometry.crop import Region
-from headwise.geometry.placement import Placement
+from headwise.geometry.face import EYES_BEHIND_SURFACE_MM
 from headwise.head import Head
 from headwise.models.joining import Joiner
 from headwise.models.locators import make_locator, on_one_grid, patch_at
@@ -25,7 +25,6 @@ from headwise.networks.runtime import Runtime
 from headwise.regressors import REGRESSORS, Regressor, SupportVectorRegressor
 
 _CROP = {"grey": GREY_SIZE, "depth": DEPTH_SIZE}
-_EYES_BEHIND_SURFACE_MM = 12.0
 _LARGEST_SETTING = 2000  # no descriptor needs more; a damaged file must not ask for gigabytes
 
 
@@ -134,8 +133,8 @@ class ClassicalModel:
             head = head.but(evidence="colour+depth")
         if frame.camera is None:
             return head
-        sight = frame.camera.sight(region.x, region.y)
-        rotation, position = Placement.from_view(region, head.matrix, sight)
-        if measured_mm:
-            position *= (measured_mm + _EYES_BEHIND_SURFACE_MM) / position[2]
-        return head.but(matrix=rotation, position_mm=position, reference="camera")
+        head = head.seen_by(frame.camera.sight(region.x, region.y))
+        if measured_mm and head.position_mm is not None:
+            scale = (measured_mm + EYES_BEHIND_SURFACE_MM) / head.position_mm[2]
+            return head.but(position_mm=head.position_mm * scale)
+        return head

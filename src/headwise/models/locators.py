@@ -108,12 +108,12 @@ def on_one_grid(frame: Frame, needs_depth: bool) -> Frame:
     return replace(frame, image=grey, depth_mm=depth, depth_camera=frame.camera)
 
 
-def patch_at(frame: Frame, region: Region) -> Patch:
+def patch_at(frame: Frame, region: Region, whiten: bool = True) -> Patch:
     """As a camera turned towards the face would see it; with depth, on a white background."""
     grey, focal_px = frame.pixels, None
     if frame.camera:
         _, stretch, focal_px = frame.camera.sight(region.x, region.y)
         region = region._replace(stretch=stretch)
-    if frame.depth_mm is not None:
+    if whiten and frame.depth_mm is not None:
         grey = whiten_behind(grey, frame.depth_mm, region)
     return cut_patch(grey, frame.depth_mm, region, focal_px)

@@ -12,7 +12,7 @@ from headwise.depth.shape import FaceShape
 from headwise.frame import Frame
 from headwise.geometry.camera import Camera
 from headwise.geometry.crop import Region
-from headwise.geometry.face import box_of
+from headwise.geometry.face import EYES_BEHIND_SURFACE_MM, box_of
 from headwise.geometry.placement import Placement
 from headwise.head import Evidence, Head
 from headwise.models.finder import Finder
@@ -86,9 +86,8 @@ class NeuralModel:
         reading = self._polish(self._depth, frame.depth_mm, reading)
         head = self._head(reading, frame.depth_camera, "depth")
         if head.position_mm is not None and frame.camera and frame.depth_camera:
-            # The middle of the face lies about 10 mm before the eyes.
-            measured = middle_depth(depth_crop(frame.depth_mm, reading.region, 16)) + 10
-            size = measured / head.position_mm[2]
+            measured = middle_depth(depth_crop(frame.depth_mm, reading.region, 16))
+            size = (measured + EYES_BEHIND_SURFACE_MM) / head.position_mm[2]
             if not _HEAD_SIZES[0] < size < _HEAD_SIZES[1]:
                 return None
             seen = Placement(head.matrix, head.position_mm).between(frame.depth_camera, frame.camera)
@@ -110,11 +109,8 @@ class NeuralModel:
         region, rotation, error_rad, score, _ = reading
         scale, floor_deg = self._sigma[evidence]
         sigma_deg = math.hypot(scale * math.degrees(error_rad), floor_deg)
-        box = box_of(region, rotation)
-        if camera is None:
-            return Head(box, score, rotation, region, sigma_deg, evidence=evidence)
-        rotation, position = Placement.from_view(region, rotation, camera.sight(region.x, region.y))
-        return Head(box, score, rotation, region, sigma_deg, position, "camera", evidence)
+        head = Head(box_of(region, rotation), score, rotation, region, sigma_deg, evidence=evidence)
+        return head.seen_by(camera.sight(region.x, region.y)) if camera else head
 
 
 def _depth_region(frame: Frame, head: Head, region: Region) -> Region:

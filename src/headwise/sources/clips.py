@@ -27,7 +27,14 @@ class Clip:
     files: list[Path] = field(default_factory=list)
     timed: bool = True  # frames follow each other, so heads are tracked
     live: bool = False
+    has_depth: bool = False
     length: int | None = None
+    stills: list[str] = field(default_factory=list)
+
+    @property
+    def sources(self) -> list[str]:
+        """What is annotated on its own: the whole clip, or each still."""
+        return [self.name] if self.timed else self.stills
 
 
 @dataclass(frozen=True)
@@ -61,9 +68,10 @@ class Reader:
         elif match := re.fullmatch(r"webcam(?::(\d+))?", source):
             yield Clip(source, partial(self._webcam, source, int(match[1] or 0)), live=True)
         elif source == "realsense":
-            yield Clip(source, partial(realsense_frames, source, None), live=True)
+            yield Clip(source, partial(realsense_frames, source, None), live=True, has_depth=True)
         elif source.lower().endswith(RECORDING_SUFFIXES):
-            yield Clip(source, partial(realsense_frames, source, Path(source)), [Path(source)])
+            path = Path(source)
+            yield Clip(source, partial(realsense_frames, source, path), [path], has_depth=True)
         else:
             for path in listing.expand(source):
                 yield self.video(path) if listing.is_video(path) else path
@@ -102,7 +110,9 @@ class Reader:
 
         files = [path for pair in pairs for path in pair if path]
         name = str(files[0] if len(pairs) == 1 else files[0].parent)
-        return Clip(name, read, files, timed=bool(self.fps), length=len(pairs))
+        has_depth = any(depth for _, depth in pairs)
+        stills = [str(picture or depth) for picture, depth in pairs]
+        return Clip(name, read, files, bool(self.fps), False, has_depth, len(pairs), stills)
 
     def video(self, path: Path) -> Clip:
         """Depth files go with the frames in order."""
@@ -122,7 +132,7 @@ class Reader:
                     "so they may have been paired wrongly"
                 )
 
-        clip = Clip(str(path), read, [path, *depths])
+        clip = Clip(str(path), read, [path, *depths], has_depth=bool(depths))
         return clip
 
     def _webcam(self, source: str, number: int) -> Iterator[Frame]:

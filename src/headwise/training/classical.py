@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 
@@ -51,8 +50,7 @@ def train(
     found, rows = len(set(examples.face_of_row)), min(len(examples.rows), recipe.max_rows)
     log(f"found {found} of {len(examples.faces)} faces; fitting on {rows} of {len(examples.rows)} crops")
     pipeline = fit_pipeline(examples, np.arange(len(examples.faces)), recipe, log)
-    name = Path(data).name if isinstance(data, str | PathLike) else ""
-    about = {"training": {"data": name, "faces": found, "rows": rows, "terms": terms}}
+    about = {"training": {"faces": found, "rows": rows, "terms": terms}}
     archive = pipeline.to_archive(recipe.detector, open_archive("default"), about)
     if output is not None:
         archive.save(output)

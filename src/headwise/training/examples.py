@@ -1,6 +1,8 @@
 """Face patches cut from a data set exactly as inference cuts them, with their features cached."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -30,8 +32,16 @@ class Examples:
     """`faces` lists every labelled face; those that the detector missed have no row."""
 
     def __init__(
-        self, samples: Iterable[Sample], recipe: Recipe, log: Log = silent, locator: Locator | None = None
+        self,
+        samples: Iterable[Sample],
+        recipe: Recipe,
+        log: Log = silent,
+        locator: Locator | None = None,
+        *,
+        whiten: bool = True,
+        from_boxes: bool = True,
     ) -> None:
+        """With `from_boxes`, the search starts at a label's box instead of the whole picture."""
         locator = locator or make_locator(recipe.detector, open_archive("default"), Runtime())
         self.faces: list[tuple[Sample, Label]] = []
         self.rows: list[Example] = []
@@ -43,9 +53,13 @@ class Examples:
                 continue
             with reading(sample.name, "a training picture"):
                 frame = on_one_grid(sample.load(), recipe.needs_depth)
+            searched = frame if whiten else replace(frame, depth_mm=None)
             for label in labels:
-                if region := _locate(locator, frame, label):
-                    self.rows += _examples(frame, region, label, len(self.faces), recipe, rng)
+                if region := _locate(locator, searched, label, from_boxes):
+                    cut = partial(patch_at, frame, whiten=whiten)
+                    sight = frame.camera.sight(*region[:2]).rotation if frame.camera else np.eye(3)
+                    first = Example(cut(region), sight.T @ label.rotation, sight, len(self.faces), False)
+                    self.rows += [first, *_copies(first, cut, region, recipe, rng)]
                 self.faces.append((sample, label))
         if not self.faces:
             raise InputError("the data set has no pose labels")
@@ -73,8 +87,8 @@ class Examples:
         return np.flatnonzero(np.isin(self.face_of_row, faces) & (copies | ~self.is_copy))
 
 
-def _locate(locator: Locator, frame: Frame, label: Label) -> Region | None:
-    if label.box is not None:
+def _locate(locator: Locator, frame: Frame, label: Label, from_box: bool) -> Region | None:
+    if from_box and label.box is not None:
         candidate = locator.at_box(frame, label.box)
         return candidate and candidate.region
     regions = [candidate.region for candidate in locator.find(frame, None)]
@@ -82,17 +96,14 @@ def _locate(locator: Locator, frame: Frame, label: Label) -> Region | None:
     return None if index is None else regions[index]
 
 
-def _examples(
-    frame: Frame, region: Region, label: Label, face: int, recipe: Recipe, rng: np.random.Generator
+def _copies(
+    first: Example, cut: Callable[[Region], Patch], region: Region, recipe: Recipe, rng: np.random.Generator
 ) -> Iterator[Example]:
-    sight = frame.camera.sight(region.x, region.y).rotation if frame.camera else np.eye(3)
-    rotation = sight.T @ label.rotation
-    yield Example(patch_at(frame, region), rotation, sight, face, False)
     for _ in range(recipe.copies):
         dx, dy, zoom, twist = rng.normal(0, (0.015, 0.015, 0.03, 0.14)).tolist()
         moved = Region(*region.to_picture(dx, dy), region.side * (1 + zoom), twist)
-        patch, turned = patch_at(frame, moved), rotations.about(2, -twist) @ rotation
+        patch, turned = cut(moved), rotations.about(2, -twist) @ first.rotation
         if recipe.mirror and rng.random() < 0.5:
             grey, depth = (None if part is None else part[:, ::-1].copy() for part in patch[:2])
             patch, turned = Patch(grey, depth, patch.span_rad), rotations.mirrored(turned)
-        yield Example(patch, turned, sight, face, True)
+        yield first._replace(patch=patch, rotation=turned, is_copy=True)

@@ -1,0 +1,60 @@
+"""`headwise batch`."""
+
+import os
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from headwise.cli import options
+from headwise.cli.console import Progress, complain, say
+
+_FAILURES_SHOWN = 20
+
+
+def batch(
+    tree: Annotated[Path, Argument(help="A folder; the folders in it are read too.")],
+    output: Annotated[
+        Path,
+        Option("-o", "--output", help="One .csv, .jsonl or .parquet table, or a folder of tables."),
+    ],
+    table_format: Annotated[
+        Literal["csv", "jsonl", "parquet"], Option("--format", help="Of the tables in a folder.")
+    ] = "csv",
+    workers: Annotated[int | None, Option(min=1, help="Processes; by default one a core.")] = None,
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler instead.")
+    ] = None,
+    model: options.Model = "default",
+    camera: options.CameraFile = None,
+    fov: options.Fov = None,
+    min_face: options.MinFace = None,
+    smoothing: options.Smoothing = "zero-lag",
+    raw: options.Raw = False,
+    camera_tilt: options.CameraTilt = None,
+    neutral: options.Neutral = None,
+) -> None:
+    """Process every video and photo in a tree. Run it again to resume."""
+    from headwise.archive import model_path
+    from headwise.batch.jobs import Settings
+    from headwise.batch.runners import on_cluster, on_this_machine
+    from headwise.batch.study import Study
+    from headwise.estimator import Estimator
+    from headwise.writers.rows import Layout
+
+    Estimator(model, min_face=min_face)  # a bad model fails once here, not in every job
+    model = str(model_path(model).absolute()) if os.path.isfile(model) else model
+    rig, alignment = options.make_rig(camera, fov), options.make_alignment(camera_tilt, neutral)
+    settings = Settings(model, min_face, rig, alignment, smoothing, Layout(raw=raw))
+    study = Study(tree, output, settings, f".{table_format}")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    runner = partial(on_cluster, cluster) if cluster else partial(on_this_machine, workers or cores or 1)
+    with Progress(str(tree), "files") as progress:
+        summary = study.run(runner, progress.update)
+    for source, cause in summary.failures[:_FAILURES_SHOWN]:
+        complain(f"{source}: {cause}")
+    say(f"{summary.files} files, {summary.reused} done earlier, {len(summary.failures)} failed")
+    if summary.failures:
+        say(f"The failures are listed in {study.failures_path}")
+        raise Exit(1)

@@ -1,0 +1,35 @@
+"""`headwise demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from headwise.cli import options
+from headwise.errors import UsageError
+
+
+def demo(
+    output: Annotated[Path, Option("-o", "--output", help="The annotated picture.")] = Path(
+        "headwise-demo.png"
+    ),
+    model: options.Model = "default",
+) -> None:
+    """Estimate the pose in a public-domain portrait of Grace Hopper, and draw it."""
+    from matplotlib import cbook
+
+    from headwise.estimator import Estimator
+    from headwise.sources.frames import Rig
+    from headwise.writers.annotation import PICTURE_SUFFIXES, save_picture
+    from headwise.writers.drawing import annotated
+
+    if output.suffix.lower() not in PICTURE_SUFFIXES:
+        raise UsageError(f"{output}: a picture's name ends in {', '.join(PICTURE_SUFFIXES)}")
+    frame = Rig().frame(str(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False)))
+    heads = Estimator(model).estimate_frame(frame)
+    for head in heads:
+        sigma = "" if head.sigma_deg is None else f", sigma {head.sigma_deg:.1f}"
+        print(f"yaw {head.yaw:.1f}, pitch {head.pitch:.1f}, roll {head.roll:.1f} degrees{sigma}")
+    print("Positive yaw is to the left of the picture, pitch up, and roll clockwise.")
+    save_picture(annotated(frame, heads), output)
+    print(f"Saved {output}")

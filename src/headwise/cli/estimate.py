@@ -1,0 +1,105 @@
+"""`headwise estimate`."""
+
+import sys
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from headwise.cli import options
+from headwise.cli.console import Failures, with_progress
+from headwise.errors import UsageError
+
+
+def estimate(
+    sources: Annotated[
+        list[str] | None,
+        Argument(help="Pictures, folders, patterns, videos, webcam:N, realsense or a recording."),
+    ] = None,
+    output: options.Output = None,
+    model: options.Model = "default",
+    depth: options.Depth = None,
+    depth_scale: options.DepthScale = None,
+    camera: options.CameraFile = None,
+    fov: options.Fov = None,
+    depth_camera: options.DepthCameraFile = None,
+    annotate: Annotated[
+        Path | None, Option(help="Draw the heads: a picture, a video, or a folder for several.")
+    ] = None,
+    report: Annotated[
+        Path | None, Option(help="For video: an .html page, or a folder to hold report.html.")
+    ] = None,
+    layout: Annotated[
+        Literal["headwise", "openface"], Option("--format", help="The columns to write.")
+    ] = "headwise",
+    fps: options.Fps = None,
+    min_face: options.MinFace = None,
+    smoothing: options.Smoothing = "zero-lag",
+    raw: options.Raw = False,
+    camera_tilt: options.CameraTilt = None,
+    neutral: options.Neutral = None,
+    opentrack: options.Opentrack = None,
+    threads: options.Threads = 1,
+    provider: Annotated[str, Option(help="ONNX Runtime's provider.")] = "CPUExecutionProvider",
+) -> None:
+    """Write one row for each head in pictures, video or depth."""
+    from headwise.cli.inputs import gather, protect
+    from headwise.estimator import Estimator
+    from headwise.pipeline import process
+    from headwise.sources.clips import Reader
+    from headwise.writers.annotation import Annotations
+    from headwise.writers.opentrack import OpentrackSender
+    from headwise.writers.rows import Layout
+    from headwise.writers.tables import NothingDoneError, check_table_name, open_table
+
+    if output:
+        check_table_name(output)
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        report /= "report.html"
+    rig, failures = options.make_rig(camera, fov, depth_camera, depth_scale), Failures()
+    alignment = options.make_alignment(camera_tilt, neutral)
+    clips = gather(Reader(rig, depth, fps, colour=bool(annotate)), sources or [], failures)
+    if layout == "openface" and sum(len(clip.sources) for clip in clips) > 1:
+        raise UsageError("OpenFace's columns do not name the source: give one video or picture")
+    if report:
+        if not all(clip.timed for clip in clips):
+            raise UsageError("--report is for video; give --fps for a folder of frames")
+        from headwise.writers.video_report import VideoSummary, write_video_report
+    annotations = annotate and Annotations(annotate, clips)
+    drawn = annotations.paths.values() if annotations else ()
+    protect([output, report, *drawn], clips, [camera, depth_camera, Path(model)])
+    estimator = Estimator(model, threads, min_face=min_face, providers=[provider], alignment=alignment)
+    columns = Layout(layout == "openface", any(clip.has_depth for clip in clips), raw)
+    summaries, frames = [], 0
+
+    with open_table(output, columns.columns) as write, ExitStack() as run:
+        sender = run.enter_context(closing(OpentrackSender(opentrack))) if opentrack else None
+        for clip in clips:
+            earlier = len(failures.messages)
+            summary = VideoSummary(clip.name) if report else None
+            results = process(clip, estimator, failures, smoothing, keep_pixels=bool(annotate))
+            with ExitStack() as stack:
+                draw = annotations and stack.enter_context(annotations.writing(clip))
+                if clip.live:  # Ctrl-C is how a recording ends
+                    stack.enter_context(suppress(KeyboardInterrupt))
+                for frame, heads in with_progress(results, clip, not output and sys.stdout.isatty()):
+                    frames += 1
+                    for row in columns.rows(frame, heads):
+                        write(row)
+                    if draw:
+                        draw(frame, heads)
+                    if summary:
+                        summary.add(frame, heads)
+                    if sender:
+                        sender.send(heads)
+                    if clip.live:
+                        sys.stdout.flush()
+            if summary:
+                summary.problems = failures.messages[earlier:]
+                summaries.append(summary)
+        if not frames:
+            raise NothingDoneError
+    if report and frames:
+        write_video_report(report, summaries)
+    failures.exit()

@@ -1,0 +1,105 @@
+"""`headwise evaluate`."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+from headwise.cli import options
+from headwise.cli.console import say
+from headwise.errors import UsageError
+
+_Protocol = Literal["subject", "leave-two-out", "video", "frame", "within-person", "unseen-video"]
+
+
+def evaluate(
+    data: options.Data,
+    model: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="The model to score; else 'default'.")
+    ] = None,
+    features: options.Features = None,
+    regressor: options.Regressor = None,
+    detector: options.Detector = None,
+    settings: options.Set = None,
+    search: options.Search = None,
+    components: options.Components = None,
+    copies: options.Copies = 0,
+    mirror: options.Mirror = False,
+    max_rows: options.MaxRows = 12_000,
+    protocol: Annotated[
+        _Protocol | None, Option(help="How to split; by default, folds that share no subject.")
+    ] = None,
+    folds: Annotated[int, Option(min=2, help="For the k-fold protocols.")] = 4,
+    test: Annotated[Path | None, Option(help="Train on DATA and test on this set.")] = None,
+    experiments: Annotated[
+        str | None,
+        Option(help="The papers' experiments: all, or any of saeed, detection, selim, cascade."),
+    ] = None,
+    order: Annotated[options.Order, Option(help="The Euler order of the errors.")] = "aflw",
+    align: Annotated[bool, Option("--align", help="Remove one constant offset of the zero pose.")] = False,
+    use: Annotated[
+        Literal["both", "colour", "depth"], Option(help="What a model is shown.")
+    ] = "both",
+    pad: Annotated[int, Option(min=0, help="Grey pixels to put round tight crops.")] = 0,
+    every: Annotated[int, Option(min=1, help="Take every nth picture.")] = 1,
+    label_order: options.LabelOrder = "headwise",
+    report: Annotated[Path | None, Option(help="A folder for report.html and report.json.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
+) -> None:
+    """Score a model; or, with --features, cross-validate a recipe."""
+    from headwise.datasets import load_dataset
+    from headwise.evaluation import api, report as reporting
+    from headwise.evaluation.experiments import Experiments
+    from headwise.training.classical import train
+
+    recipe = options.make_recipe(
+        settings,
+        search,
+        features=features,
+        regressor=regressor,
+        detector=detector,
+        components=components,
+        copies=copies,
+        mirror=mirror,
+        max_rows=max_rows,
+    )
+    trains = any((features, regressor, settings, search, protocol, test, experiments))
+    if trains and (model or use != "both" or (pad and not test)):
+        raise UsageError("--model, --use and --pad score a fixed model; the other options train one")
+    if test and (protocol or experiments):
+        raise UsageError("--test takes the place of --protocol and --experiments")
+    samples = load_dataset(data, label_order)[::every]
+    if experiments:
+        study = Experiments(samples, recipe, protocol or "leave-two-out", folds, order, say)
+        findings = study.run(experiments.split(","))
+    else:
+        if test:
+            fitted = train(samples, None, recipe, log=say)
+            outcome = api.evaluate(load_dataset(test, label_order), fitted, order=order, pad=pad, log=say)
+            outcome = replace(outcome, protocol="across data sets")
+        elif trains:
+            outcome = api.cross_validate(samples, recipe, protocol or "subject", folds=folds, order=order, log=say)
+        else:
+            outcome = api.evaluate(samples, model or "default", order=order, use=use, pad=pad, log=say)
+        name = f"{'+'.join(recipe.features)}, {recipe.regressor}" if trains else model or "default"
+        findings = reporting.of_outcome(name, outcome.without_offset() if align else outcome)
+    if as_json:
+        print(json.dumps(reporting.as_json(findings), indent=1))
+    else:
+        _print_tables(findings)
+    if report:
+        reporting.write_report(report, f"Evaluation on {(test or data).resolve().name}", findings)
+        say(f"Saved {report / 'report.html'} and report.json")
+
+
+def _print_tables(findings: list[Any]) -> None:
+    for finding in findings:
+        if rows := finding.table():
+            widths = [max(len(cell) for cell in column) for column in zip(*rows, strict=True)]
+            print(f"{finding.title}\n{finding.note}")
+            for first, *rest in rows:
+                cells = (cell.rjust(width) for cell, width in zip(rest, widths[1:], strict=True))
+                print(first.ljust(widths[0]), *cells, sep="  ")
+            print()

@@ -1,0 +1,133 @@
+"""Options that several commands share, and the objects that they stand for."""
+
+import ast
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from headwise.errors import UsageError
+
+if TYPE_CHECKING:
+    from headwise.alignment import Alignment
+    from headwise.sources.frames import Rig
+    from headwise.training.recipe import Recipe
+
+_MODELS = "default, accurate, svr, svr-rgbd, rvm, rvm-cascade"
+
+Model = Annotated[str, Option(metavar="NAME|FILE", help=f"A model file, or one of {_MODELS}.")]
+Output = Annotated[
+    Path | None,
+    Option("-o", "--output", help="A .csv, .jsonl or .parquet file; else CSV on standard output."),
+]
+Depth = Annotated[
+    str | None,
+    Option(metavar="PATH", help="A depth file, or a folder of them paired by frame name."),
+]
+DepthScale = Annotated[float | None, Option(metavar="MM", help="Millimetres in one unit of depth.")]
+CameraFile = Annotated[
+    Path | None, Option("--camera", help="Calibration: JSON, OpenCV YAML or Biwi .cal.")
+]
+DepthCameraFile = Annotated[
+    Path | None, Option("--depth-camera", help="Calibration of depth that is not registered.")
+]
+Fov = Annotated[float | None, Option(metavar="DEG", help="The horizontal field of view.")]
+Fps = Annotated[
+    float | None,
+    Option(min=0.01, help="Treat pictures as the frames of one video at this rate."),
+]
+MinFace = Annotated[float | None, Option(metavar="PX", help="The smallest face to look for.")]
+Threads = Annotated[int, Option(min=1, help="Cores for the model.")]
+CameraTilt = Annotated[
+    str | None,
+    Option(metavar="Y,P,R", help="How far the camera is turned right, up and clockwise."),
+]
+Neutral = Annotated[str | None, Option(metavar="Y,P,R", help="The pose to report as zero.")]
+Smoothing = Annotated[
+    Literal["zero-lag", "live", "none"],
+    Option(help="For video. zero-lag looks ahead, so a camera gets live."),
+]
+Raw = Annotated[bool, Option("--raw", help="Add columns with the angles before smoothing.")]
+Opentrack = Annotated[
+    str | None, Option(metavar="HOST[:PORT]", help="Also send the pose to opentrack over UDP.")
+]
+
+Data = Annotated[
+    Path,
+    Argument(help="A folder with labels.csv, Parquet, Biwi, YouTube Faces, AFLW2000 or 300W-LP."),
+]
+Order = Literal["headwise", "aflw", "biwi", "openface"]
+LabelOrder = Annotated[Order, Option(help="The Euler order of the angles in labels.csv.")]
+Features = Annotated[
+    str | None,
+    Option(help="Any of hog, lbp, gabor, grid, embedding, depth-hog, depth-lbp, hpc, mcdp."),
+]
+Regressor = Annotated[str | None, Option(help="svr (the default), rvm or rvm-cascade.")]
+Detector = Annotated[
+    str | None, Option(help="network (the default), viola-jones, or none for ready crops.")
+]
+Set = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Such as hog.bins=9 or C=30.")
+]
+Search = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=A,B,...", help="Values to try, with folds split by subject."),
+]
+Components = Annotated[int | None, Option(min=1, help="Keep this many principal components.")]
+Copies = Annotated[int, Option(min=0, help="Extra crops of each picture, rolled and shifted.")]
+Mirror = Annotated[bool, Option("--mirror", help="Flip half of the copies.")]
+MaxRows = Annotated[int, Option(min=2, help="Train on at most this many crops.")]
+Terms = Annotated[str, Option(help="The data's origin and terms, stored in the model.")]
+
+
+def make_rig(
+    camera: Path | None, fov: float | None, depth_camera: Path | None = None, scale: float | None = None
+) -> "Rig":
+    from headwise.geometry.camera import Camera
+    from headwise.sources.frames import Rig
+
+    if camera and fov is not None:
+        raise UsageError("give --camera or --fov, not both")
+    if fov is not None and not 0 < fov < 180:
+        raise UsageError(f"--fov lies between 0 and 180 degrees, got {fov}")
+    if scale is not None and not scale > 0:
+        raise UsageError(f"--depth-scale must be positive, got {scale}")
+    return Rig(camera and Camera.load(camera), depth_camera and Camera.load(depth_camera), scale, fov)
+
+
+def make_alignment(camera_tilt: str | None, neutral: str | None) -> "Alignment":
+    from headwise.alignment import Alignment
+
+    def angles(text: str | None) -> tuple[float, float, float] | None:
+        try:
+            yaw, pitch, roll = map(float, (text or "0,0,0").split(","))
+        except ValueError:
+            raise UsageError(f"expected YAW,PITCH,ROLL in degrees, got '{text}'") from None
+        return None if text is None else (yaw, pitch, roll)
+
+    return Alignment(angles(camera_tilt), angles(neutral))
+
+
+def make_recipe(settings: list[str] | None, search: list[str] | None, **fields: Any) -> "Recipe":
+    from headwise.training.recipe import Recipe
+
+    def parse(items: list[str] | None, several: bool) -> dict[str, Any]:
+        parsed = {}
+        for item in items or []:
+            name, equals, text = item.partition("=")
+            if not equals:
+                raise UsageError(f"expected NAME=VALUE, got '{item}'")
+            values = _literal(f"[{text}]")
+            values = values if isinstance(values, list) else list(map(_literal, text.split(",")))
+            parsed[name.strip()] = values if several or len(values) != 1 else values[0]
+        return parsed
+
+    given = {name: value for name, value in fields.items() if value is not None}
+    return Recipe(settings=parse(settings, False), search=parse(search, True), **given)
+
+
+def _literal(text: str) -> Any:
+    try:
+        return ast.literal_eval(text.strip().title() if text.strip() in ("true", "false") else text)
+    except (ValueError, SyntaxError):
+        return text.strip()

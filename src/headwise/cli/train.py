@@ -1,0 +1,106 @@
+"""`headwise train`, `train-networks` and `train-shipped`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from headwise.cli import options
+from headwise.cli.console import say
+from headwise.errors import UsageError, import_extra
+
+_ModelFile = Annotated[Path, Option("-o", "--output", help="The model file to write.")]
+
+
+def _check_model_name(path: Path) -> None:
+    """Before the training, not after it; and of existing files only a model is replaced."""
+    import zipfile
+
+    if path.exists() and not (zipfile.is_zipfile(path) and (zipfile.Path(path) / "model.json").exists()):
+        raise UsageError(f"{path}: exists and is not a model; choose another name")
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def train(
+    data: options.Data,
+    output: _ModelFile,
+    features: options.Features = "hog",
+    regressor: options.Regressor = None,
+    detector: options.Detector = None,
+    settings: options.Set = None,
+    search: options.Search = None,
+    components: options.Components = None,
+    copies: options.Copies = 0,
+    mirror: options.Mirror = False,
+    max_rows: options.MaxRows = 12_000,
+    label_order: options.LabelOrder = "headwise",
+    terms: options.Terms = "",
+) -> None:
+    """Fit any features with any regressor to labelled pictures."""
+    from headwise.datasets import load_dataset
+    from headwise.training import classical
+
+    _check_model_name(output)
+    recipe = options.make_recipe(
+        settings,
+        search,
+        features=features,
+        regressor=regressor,
+        detector=detector,
+        components=components,
+        copies=copies,
+        mirror=mirror,
+        max_rows=max_rows,
+    )
+    classical.train(load_dataset(data, label_order), output, recipe, terms=terms, log=say)
+    say(f"Saved {output}")
+
+
+def train_networks(
+    data: Annotated[list[Path], Argument(help="Data sets, as for train; some with whole pictures.")],
+    output: Annotated[
+        Path, Option("-o", "--output", help="A folder for default.headwise and accurate.headwise.")
+    ],
+    heads: Annotated[
+        Path | None, Option(help="3D heads, to turn photographs and to train the depth stage too.")
+    ] = None,
+    checkpoints: Annotated[
+        Path | None, Option(help="Where a run is saved and resumed from; by default in the output.")
+    ] = None,
+    effort: Annotated[float, Option(min=0, help="Steps, as a share of the shipped models'.")] = 1.0,
+    label_order: options.LabelOrder = "headwise",
+    terms: options.Terms = "",
+) -> None:
+    """Train, quantise and export the detector and the pose network. Run it again to resume."""
+    for module in ("torch", "onnx", "numba"):
+        import_extra(module, "train")
+    from headwise.archive import SUFFIX
+    from headwise.datasets import load_dataset
+    from headwise.training.networks.build import Run, build_networks
+
+    samples = [sample for path in data for sample in load_dataset(path, label_order)]
+    run = Run(checkpoints or output / "checkpoints", effort, say)
+    for name, archive in build_networks(samples, heads, run, terms).items():
+        archive.save(output / f"{name}{SUFFIX}")
+        say(f"Saved {output / name}{SUFFIX}")
+
+
+def train_shipped(
+    name: Annotated[
+        Literal["networks", "svr", "svr-rgbd", "rvm", "rvm-cascade"],
+        Argument(help="networks makes default and accurate."),
+    ],
+    data: Annotated[Path, Argument(help="The folder that holds train/ and heads/.")],
+    output: Annotated[Path, Option("-o", "--output", help="The folder to write the model in.")],
+    checkpoints: Annotated[Path, Option(help="For the networks.")] = Path("runs"),
+) -> None:
+    """Rebuild a shipped model with its own recipe."""
+    import_extra("numba", "train")
+    from headwise.archive import SUFFIX
+    from headwise.training.shipped import TERMS, build_shipped
+
+    if name == "networks":
+        train_networks([data / "train"], output, data / "heads", checkpoints, terms=TERMS)
+    else:
+        build_shipped(name, data / "train", data / "heads", say).save(output / f"{name}{SUFFIX}")
+        say(f"Saved {output / name}{SUFFIX}")

@@ -1,0 +1,1 @@
+"""Nods, shakes and tilts."""

@@ -1,0 +1,1 @@
+"""Following heads through video."""

@@ -1,0 +1,98 @@
+"""Smoothing of rotations and positions that is strong at rest and lets go in motion."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from headwise.geometry import rotations
+from headwise.head import Head
+
+_REST_HZ = 0.2  # the cut-off of a head at rest
+_SPEED_HZ = 1.6  # the cut-off of the speed estimate
+_TURNING_RAD_S = math.radians(7.0)  # each such speed adds to the cut-off, squared
+_MOVING_MM_S = 40.0
+_JUMP_RAD = math.radians(2.5)  # a step that noise does not make opens the filter at once
+_LOOK_AHEAD_S = 0.5
+
+F = TypeVar("F")
+
+
+def _share(cutoff_hz: float, elapsed_s: float) -> float:
+    return 1 - math.exp(-2 * math.pi * cutoff_hz * elapsed_s)
+
+
+class PoseFilter:
+    """The 1-euro filter's idea (Casiez et al. 2012), on rotations and real time steps."""
+
+    def __init__(self, head: Head, time_s: float) -> None:
+        self._raw, self._time_s = head, time_s
+        self._matrix, self._position = head.matrix, head.position_mm
+        self._behind = self._spin = (0.0, 0.0, 0.0)
+        self._velocity = np.zeros(3)
+
+    def update(self, head: Head, time_s: float) -> dict[str, object]:
+        """The smoothed fields of `head`. Time may also run backwards."""
+        elapsed, self._time_s = max(abs(time_s - self._time_s), 1e-6), time_s
+        gain = _share(_SPEED_HZ, elapsed)
+        x, y, z = rotations.to_rotvec(head.matrix @ self._matrix.T).tolist()
+        (bx, by, bz), (sx, sy, sz) = self._behind, self._spin
+        self._spin = (
+            sx + gain * ((x - bx) / elapsed - sx),
+            sy + gain * ((y - by) / elapsed - sy),
+            sz + gain * ((z - bz) / elapsed - sz),
+        )
+        urge = (math.hypot(*self._spin) / _TURNING_RAD_S) ** 2 + (math.hypot(x, y, z) / _JUMP_RAD) ** 4 * 10
+        share = _share(_REST_HZ + 0.5 * urge, elapsed)
+        self._matrix = rotations.from_rotvec((share * x, share * y, share * z)) @ self._matrix
+        self._behind = (x - share * x, y - share * y, z - share * z)
+        position, last = head.position_mm, self._raw.position_mm
+        if position is None or last is None or self._position is None:
+            self._position = position
+        else:
+            self._velocity += gain * ((position - last) / elapsed - self._velocity)
+            urge = float(self._velocity @ self._velocity) / _MOVING_MM_S**2
+            self._position = self._position + _share(0.5 + urge, elapsed) * (position - self._position)
+        self._raw = head
+        return {"matrix": self._matrix, "position_mm": self._position}
+
+
+def without_lag(frames: Iterable[tuple[F, float, list[Head]]]) -> Iterator[tuple[F, float, list[Head]]]:
+    """Average the tracker's filter with the same filter run backwards, so that their lags cancel.
+
+    Takes and gives (anything, time, heads), and holds back at most two seconds.
+    """
+    waiting: list[tuple[F, float, list[Head]]] = []
+    try:
+        for item in frames:
+            waiting.append(item)
+            if item[1] - waiting[0][1] >= 4 * _LOOK_AHEAD_S:
+                ready = sum(time_s <= item[1] - _LOOK_AHEAD_S for _, time_s, _ in waiting)
+                done, waiting = _both_ways(waiting)[:ready], waiting[ready:]
+                yield from done
+    except (Exception, KeyboardInterrupt):
+        yield from _both_ways(waiting)  # what a truncated video did give
+        raise
+    yield from _both_ways(waiting)
+
+
+def _both_ways(frames: list[tuple[F, float, list[Head]]]) -> list[tuple[F, float, list[Head]]]:
+    filters: dict[int | None, PoseFilter] = {}
+    result = []
+    for frame, time_s, heads in reversed(frames):
+        smoothed = []
+        for head in heads:
+            raw = head.raw or head
+            if head.track_id not in filters:
+                filters[head.track_id] = PoseFilter(head, time_s)
+            smoothed.append(_midway(head, head.but(**filters[head.track_id].update(raw, time_s))))
+        result.append((frame, time_s, smoothed))
+    return result[::-1]
+
+
+def _midway(a: Head, b: Head) -> Head:
+    half = rotations.from_rotvec((rotations.to_rotvec(b.matrix @ a.matrix.T) / 2).tolist())
+    if a.position_mm is None or b.position_mm is None:
+        return a.but(matrix=half @ a.matrix)
+    return a.but(matrix=half @ a.matrix, position_mm=(a.position_mm + b.position_mm) / 2)

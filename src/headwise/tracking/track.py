@@ -1,0 +1,54 @@
+"""One person's state between frames."""
+
+import math
+
+from headwise.arrays import Array
+from headwise.depth.fusion import Memory
+from headwise.geometry.crop import Region
+from headwise.head import Head
+from headwise.tracking.appearance import likeness, portrait
+from headwise.tracking.smoothing import PoseFilter
+
+_VELOCITY_MEMORY_S = 0.12
+
+
+class Track:
+    def __init__(self, identity: int, head: Head, time_s: float, pixels: Array, scene: Array) -> None:
+        self.identity, self.head, self.seen_s, self.scene = identity, head, time_s, scene
+        self.memory, self.filter = Memory(), PoseFilter(head, time_s)
+        self.lost = False
+        self._vx = self._vy = 0.0
+        self.remember_looks(pixels)
+
+    def remember_looks(self, pixels: Array) -> None:
+        self._portrait = portrait(pixels, self.head.region)
+
+    def expected(self, time_s: float) -> Region:
+        x, y, side, angle, stretch = self.head.region
+        elapsed = time_s - self.seen_s
+        return Region(x + self._vx * elapsed, y + self._vy * elapsed, side, angle, stretch)
+
+    def see(self, head: Head, time_s: float, scene: Array) -> None:
+        if (elapsed := time_s - self.seen_s) > 0:
+            share = 1 - math.exp(-elapsed / _VELOCITY_MEMORY_S)
+            self._vx += share * ((head.region.x - self.head.region.x) / elapsed - self._vx)
+            self._vy += share * ((head.region.y - self.head.region.y) / elapsed - self._vy)
+        self.head, self.seen_s, self.scene, self.lost = head, time_s, scene, False
+
+    def distance(self, region: Region, time_s: float) -> float:
+        """In face sizes, from where this person went on to or stopped."""
+        onward, last = self.expected(time_s), self.head.region
+        moved = min(math.dist(region[:2], onward[:2]), math.dist(region[:2], last[:2]) + 0.2 * last.side)
+        return moved / last.side + 1.5 * abs(math.log(region.side / last.side))
+
+    def mismatch(self, region: Region, time_s: float, pixels: Array) -> float:
+        looks = likeness(self._portrait, portrait(pixels, region))
+        return self.distance(region, time_s) + 1.5 * (1 - looks)
+
+    def has_left(self, time_s: float, width: int, height: int) -> bool:
+        """Lost at an edge of the picture, and heading out of it."""
+        x, y, side, _, _ = self.head.region
+        ahead = min(time_s - self.seen_s + 0.3, 1.0)
+        near_edge = min(x, y, width - x, height - y) < side
+        onward_x, onward_y = x + self._vx * ahead, y + self._vy * ahead
+        return near_edge and not (0 < onward_x < width and 0 < onward_y < height)

@@ -1,0 +1,44 @@
+"""Send a pose to opentrack's "UDP over network" input."""
+
+import socket
+import struct
+
+import numpy as np
+
+from headwise.errors import UsageError, describe
+from headwise.head import Head
+
+_DEFAULT_PORT = 4242
+
+
+def packet(head: Head) -> bytes:
+    """x, y, z in centimetres, then yaw, pitch, roll in degrees, all from the user's own side.
+
+    Positive is: to their left, up, away from the camera; turning right, up, and tilting left.
+    """
+    x, y, z = np.zeros(3) if head.position_mm is None else head.position_mm / 10
+    return struct.pack("<6d", x, -y, z, *head.angles())
+
+
+class OpentrackSender:
+    """Follows one person for as long as they are in view, and then the largest."""
+
+    def __init__(self, address: str) -> None:
+        host, _, port = address.partition(":")
+        try:
+            self._address = socket.gethostbyname(host or "127.0.0.1"), int(port or _DEFAULT_PORT)
+        except (OSError, ValueError) as error:
+            raise UsageError(f"{address}: expected HOST or HOST:PORT ({describe(error)})") from error
+        if not 0 < self._address[1] < 65536:
+            raise UsageError(f"{address}: a port lies between 1 and 65535")
+        self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        self._following: int | None = None
+
+    def send(self, heads: list[Head]) -> None:
+        if heads:
+            head = max(heads, key=lambda h: (h.track_id == self._following, h.region.side))
+            self._following = head.track_id
+            self._socket.sendto(packet(head), self._address)
+
+    def close(self) -> None:
+        self._socket.close()
