@@ -39,7 +39,9 @@ def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     existing = {_identity(path): path for path in outputs if path.exists()}
     for source in inputs if existing else ():
         if source.exists() and (output := existing.get(_identity(source))):
-            raise UsageError(f"{output}: is an input, and would be overwritten; choose another name")
+            raise UsageError(
+                f"{output}: is an input, and would be overwritten; choose another name"
+            )
 
 
 def _identity(path: Path) -> tuple[int, int]:

@@ -38,7 +38,9 @@ def process(
                 on_error(named)
                 continue
             if not keep_pixels:  # frames may wait for smoothing, and pixels are large
-                frame = Frame(None, None, frame.camera, None, frame.source, frame.index, frame.time_s)
+                frame = Frame(
+                    None, None, frame.camera, None, frame.source, frame.index, frame.time_s
+                )
             yield frame, frame.time_s or 0.0, heads
 
     looks_ahead = clip.timed and not clip.live and smoothing == "zero-lag"

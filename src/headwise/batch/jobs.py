@@ -58,7 +58,9 @@ class Job:
         return Path(self.folder, self.names[0] if self.is_video else "photos")
 
     def singly(self, salt: str) -> list["Job"]:
-        return [Job.make(self.root, self.folder, [name], self.is_video, salt) for name in self.names]
+        return [
+            Job.make(self.root, self.folder, [name], self.is_video, salt) for name in self.names
+        ]
 
 
 def _state(path: str) -> tuple[int, ...] | None:
@@ -83,7 +85,10 @@ def plan(root: Path, salt: str, on_error: Callable[[str, str], None]) -> Iterato
         for name in chosen(files, IMAGE_SUFFIXES):
             photos.append(name)
             # Names decide where a job ends, so a new photo disturbs only its own job.
-            if zlib.crc32(os.fsencode(name)) % _PHOTOS_A_JOB == 0 or len(photos) == 4 * _PHOTOS_A_JOB:
+            if (
+                zlib.crc32(os.fsencode(name)) % _PHOTOS_A_JOB == 0
+                or len(photos) == 4 * _PHOTOS_A_JOB
+            ):
                 yield Job.make(root, relative, photos, False, salt)
                 photos = []
         if photos:

@@ -107,4 +107,7 @@ def on_cluster(address: str, work: Work, jobs: list[Job]) -> Iterator[tuple[Job,
             if not running:
                 return
             future = next(finished)
-            yield running.pop(future), _verdict(future.result()) if future.status == "finished" else _DIED
+            yield (
+                running.pop(future),
+                _verdict(future.result()) if future.status == "finished" else _DIED,
+            )

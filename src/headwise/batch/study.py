@@ -36,7 +36,9 @@ class Study:
             folder = self._output.with_name(f".{output.name}.parts")
             self.failures_path = output.with_name(f"{output.stem}.failures.csv")
         elif output.is_file():
-            raise UsageError(f"{output}: expected a folder, or a file in {', '.join(TABLE_SUFFIXES)}")
+            raise UsageError(
+                f"{output}: expected a folder, or a file in {', '.join(TABLE_SUFFIXES)}"
+            )
         else:
             folder, self.failures_path = self._output / ".headwise-parts", output / "failures.csv"
         self._parts = Parts(folder, settings)
@@ -66,13 +68,17 @@ class Study:
                 done += len(job.names)
                 progress(done, summary.files)
             # One photo at a time, so that a photo which kills its worker costs only itself.
-            jobs = [one for job in jobs for one in (job.singly(salt) if job.key in retry else [job])]
+            jobs = [
+                one for job in jobs for one in (job.singly(salt) if job.key in retry else [job])
+            ]
 
         tables: dict[Path, list[Job]] = defaultdict(list)
         for job in jobs:
             tables[Path() if self._one_table else job.result_name].append(job)
             if job.key in crashed:
-                summary.failures.append((Path(job.folder, job.names[0]).as_posix(), crashed[job.key]))
+                summary.failures.append(
+                    (Path(job.folder, job.names[0]).as_posix(), crashed[job.key])
+                )
             else:
                 summary.failures += parts.failures(job)
         for name, members in tables.items():

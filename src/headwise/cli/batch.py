@@ -49,7 +49,9 @@ def batch(
     settings = Settings(model, min_face, rig, alignment, smoothing, Layout(raw=raw))
     study = Study(tree, output, settings, f".{table_format}")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    runner = partial(on_cluster, cluster) if cluster else partial(on_this_machine, workers or cores or 1)
+    runner = (
+        partial(on_cluster, cluster) if cluster else partial(on_this_machine, workers or cores or 1)
+    )
     with Progress(str(tree), "files") as progress:
         summary = study.run(runner, progress.update)
     for source, cause in summary.failures[:_FAILURES_SHOWN]:

@@ -69,7 +69,9 @@ def estimate(
     annotations = annotate and Annotations(annotate, clips)
     drawn = annotations.paths.values() if annotations else ()
     protect([output, report, *drawn], clips, [camera, depth_camera, Path(model)])
-    estimator = Estimator(model, threads, min_face=min_face, providers=[provider], alignment=alignment)
+    estimator = Estimator(
+        model, threads, min_face=min_face, providers=[provider], alignment=alignment
+    )
     columns = Layout(layout == "openface", any(clip.has_depth for clip in clips), raw)
     summaries, frames = [], 0
 
@@ -83,7 +85,9 @@ def estimate(
                 draw = annotations and stack.enter_context(annotations.writing(clip))
                 if clip.live:  # Ctrl-C is how a recording ends
                     stack.enter_context(suppress(KeyboardInterrupt))
-                for frame, heads in with_progress(results, clip, not output and sys.stdout.isatty()):
+                for frame, heads in with_progress(
+                    results, clip, not output and sys.stdout.isatty()
+                ):
                     frames += 1
                     for row in columns.rows(frame, heads):
                         write(row)

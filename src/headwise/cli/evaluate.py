@@ -38,7 +38,9 @@ def evaluate(
         Option(help="The papers' experiments: all, or any of saeed, detection, selim, cascade."),
     ] = None,
     order: Annotated[options.Order, Option(help="The Euler order of the errors.")] = "aflw",
-    align: Annotated[bool, Option("--align", help="Remove one constant offset of the zero pose.")] = False,
+    align: Annotated[
+        bool, Option("--align", help="Remove one constant offset of the zero pose.")
+    ] = False,
     use: Annotated[
         Literal["both", "colour", "depth"], Option(help="What a model is shown.")
     ] = "both",
@@ -50,7 +52,8 @@ def evaluate(
 ) -> None:
     """Score a model; or, with --features, cross-validate a recipe."""
     from headwise.datasets import load_dataset
-    from headwise.evaluation import api, report as reporting
+    from headwise.evaluation import api
+    from headwise.evaluation import report as reporting
     from headwise.evaluation.experiments import Experiments
     from headwise.training.classical import train
 
@@ -67,7 +70,9 @@ def evaluate(
     )
     trains = any((features, regressor, settings, search, protocol, test, experiments))
     if trains and (model or use != "both" or (pad and not test)):
-        raise UsageError("--model, --use and --pad score a fixed model; the other options train one")
+        raise UsageError(
+            "--model, --use and --pad score a fixed model; the other options train one"
+        )
     if test and (protocol or experiments):
         raise UsageError("--test takes the place of --protocol and --experiments")
     samples = load_dataset(data, label_order)[::every]
@@ -77,12 +82,18 @@ def evaluate(
     else:
         if test:
             fitted = train(samples, None, recipe, log=say)
-            outcome = api.evaluate(load_dataset(test, label_order), fitted, order=order, pad=pad, log=say)
+            outcome = api.evaluate(
+                load_dataset(test, label_order), fitted, order=order, pad=pad, log=say
+            )
             outcome = replace(outcome, protocol="across data sets")
         elif trains:
-            outcome = api.cross_validate(samples, recipe, protocol or "subject", folds=folds, order=order, log=say)
+            outcome = api.cross_validate(
+                samples, recipe, protocol or "subject", folds=folds, order=order, log=say
+            )
         else:
-            outcome = api.evaluate(samples, model or "default", order=order, use=use, pad=pad, log=say)
+            outcome = api.evaluate(
+                samples, model or "default", order=order, use=use, pad=pad, log=say
+            )
         name = f"{'+'.join(recipe.features)}, {recipe.regressor}" if trains else model or "default"
         findings = reporting.of_outcome(name, outcome.without_offset() if align else outcome)
     if as_json:

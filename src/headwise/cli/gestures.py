@@ -45,7 +45,9 @@ def gestures(
         for clip in clips:
             detector, results = GestureDetector(), process(clip, estimator, failures, "none")
             with suppress(KeyboardInterrupt) if clip.live else nullcontext():
-                for frame, heads in with_progress(results, clip, not output and sys.stdout.isatty()):
+                for frame, heads in with_progress(
+                    results, clip, not output and sys.stdout.isatty()
+                ):
                     frames += 1
                     for gesture in detector.update(heads, frame.time_s or 0.0):
                         write(gesture_row(clip.name, gesture))

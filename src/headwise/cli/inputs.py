@@ -26,7 +26,9 @@ def gather(reader: Reader, sources: list[str], failures: Failures) -> list[Clip]
     return clips
 
 
-def protect(outputs: Iterable[Path | None], clips: list[Clip], others: Iterable[Path | None]) -> None:
+def protect(
+    outputs: Iterable[Path | None], clips: list[Clip], others: Iterable[Path | None]
+) -> None:
     named = [path for path in outputs if path]
     if len({path.resolve() for path in named}) < len(named):
         raise UsageError("two outputs have the same name")

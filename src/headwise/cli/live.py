@@ -29,7 +29,9 @@ def live(
     from headwise.writers.opentrack import OpentrackSender
 
     rig, alignment = options.make_rig(camera, fov), options.make_alignment(camera_tilt, None)
-    service = Service(model, rig, min_face, alignment, OpentrackSender(opentrack) if opentrack else None)
+    service = Service(
+        model, rig, min_face, alignment, OpentrackSender(opentrack) if opentrack else None
+    )
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:

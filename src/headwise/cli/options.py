@@ -81,7 +81,10 @@ Terms = Annotated[str, Option(help="The data's origin and terms, stored in the m
 
 
 def make_rig(
-    camera: Path | None, fov: float | None, depth_camera: Path | None = None, scale: float | None = None
+    camera: Path | None,
+    fov: float | None,
+    depth_camera: Path | None = None,
+    scale: float | None = None,
 ) -> "Rig":
     from headwise.geometry.camera import Camera
     from headwise.sources.frames import Rig
@@ -92,7 +95,9 @@ def make_rig(
         raise UsageError(f"--fov lies between 0 and 180 degrees, got {fov}")
     if scale is not None and not scale > 0:
         raise UsageError(f"--depth-scale must be positive, got {scale}")
-    return Rig(camera and Camera.load(camera), depth_camera and Camera.load(depth_camera), scale, fov)
+    return Rig(
+        camera and Camera.load(camera), depth_camera and Camera.load(depth_camera), scale, fov
+    )
 
 
 def make_alignment(camera_tilt: str | None, neutral: str | None) -> "Alignment":

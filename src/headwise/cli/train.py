@@ -16,7 +16,9 @@ def _check_model_name(path: Path) -> None:
     """Before the training, not after it; and of existing files only a model is replaced."""
     import zipfile
 
-    if path.exists() and not (zipfile.is_zipfile(path) and (zipfile.Path(path) / "model.json").exists()):
+    if path.exists() and not (
+        zipfile.is_zipfile(path) and (zipfile.Path(path) / "model.json").exists()
+    ):
         raise UsageError(f"{path}: exists and is not a model; choose another name")
     path.parent.mkdir(parents=True, exist_ok=True)
 
@@ -57,7 +59,9 @@ def train(
 
 
 def train_networks(
-    data: Annotated[list[Path], Argument(help="Data sets, as for train; some with whole pictures.")],
+    data: Annotated[
+        list[Path], Argument(help="Data sets, as for train; some with whole pictures.")
+    ],
     output: Annotated[
         Path, Option("-o", "--output", help="A folder for default.headwise and accurate.headwise.")
     ],

@@ -59,7 +59,9 @@ def _label(face: dict[str, Any], name: str) -> Label:
         raise InputError(f"{name}: the quaternion {quaternion} does not have length 1")
     rotation, region, to_biwi = rotations.from_quaternion(quaternion), None, None
     if "radius" in face:
-        region = region_from_eyes(face["eyes_x"] - 0.5, face["eyes_y"] - 0.5, face["radius"], rotation)
+        region = region_from_eyes(
+            face["eyes_x"] - 0.5, face["eyes_y"] - 0.5, face["radius"], rotation
+        )
     if "biwi_yaw" in face:
         angles = [face[f"biwi_{angle}"] for angle in ("yaw", "pitch", "roll")]
         to_biwi = rotations.from_euler(angles, "biwi") @ rotation.T

@@ -32,7 +32,9 @@ def read_biwi(poses: list[Path]) -> list[Sample]:
         with reading(path, "a Biwi pose"):
             rows = np.array(path.read_text(encoding="utf-8-sig").split(), float).reshape(4, 3)
             rotation = rotations.nearest_rotation(rows[:3])
-        beside = (path.with_name(path.name.replace("pose.txt", end)) for end in ("rgb.png", "depth.bin"))
+        beside = (
+            path.with_name(path.name.replace("pose.txt", end)) for end in ("rgb.png", "depth.bin")
+        )
         picture, depth = (file if file.exists() else None for file in beside)
         rig, sequence = rigs[path.parent], path.resolve().parent.name
         samples.append(
@@ -58,7 +60,9 @@ def read_youtube_faces(folder: Path) -> list[Sample]:
         with reading(path, "YouTube Faces poses"):
             poses = loadmat(path)["headpose"].T.astype(float)
             if len(poses) != len(pictures):
-                raise InputError(f"has {len(poses)} poses for the {len(pictures)} frames in {frames}")
+                raise InputError(
+                    f"has {len(poses)} poses for the {len(pictures)} frames in {frames}"
+                )
         for picture, (rightwards, roll, pitch) in zip(pictures, poses, strict=True):
             if _YOUTUBE_FAILURE not in (rightwards, roll, pitch):
                 rotation = rotations.from_euler((-rightwards, pitch, roll))

@@ -35,7 +35,8 @@ class Label:
         else:  # the picture is of one person: the large face near the middle
             height, width = frame.pixels.shape[:2]
             scores = [
-                max(box[2:]) / (1 + math.dist(Region.around(box)[:2], (width / 2, height / 2)) / width) ** 3
+                max(box[2:])
+                / (1 + math.dist(Region.around(box)[:2], (width / 2, height / 2)) / width) ** 3
                 for box in boxes
             ]
         best = max(range(len(boxes)), key=scores.__getitem__)

@@ -27,8 +27,12 @@ def column_name(cell: str) -> str:
 def read_rows(text: str, is_header: Callable[[Collection[str]], bool]) -> list[Row] | None:
     """The rows below the first line that `is_header` accepts; None if there is no such line."""
     for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-        header = next((n for cells in reader if is_header(n := list(map(column_name, cells)))), None)
+        reader = csv.reader(
+            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
+        )
+        header = next(
+            (n for cells in reader if is_header(n := list(map(column_name, cells)))), None
+        )
         if header is None:
             continue
         if repeated := {name for name in header if name and header.count(name) > 1}:

@@ -15,10 +15,11 @@ from headwise.geometry import rotations
 from headwise.geometry.camera import Camera
 from headwise.geometry.placement import Placement
 
-COLD_TOLERANCES_MM = (24.0, 18.0, 14.0, 11.0, 9.0, 7.0, 6.0, 5.0, 5.0, 5.0, 5.0, 5.0)
-WARM_TOLERANCES_MM = (14.0, 9.0, 6.0, 5.0, 5.0, 5.0, 5.0)
-_REDUNDANCY = 8.0  # neighbouring points err together, so each counts for less
+COLD_TOLERANCES_MM = (15.0, 13.0, 10.0, 8.0, 6.5, 5.0, 4.5, 4.0, 4.0, 4.0, 4.0, 4.0)
+WARM_TOLERANCES_MM = (13.0, 8.0, 5.5, 4.0, 4.0, 4.0, 4.0)
+_REDUNDANCY = 4.0  # neighbouring points err together, so each counts for less
 _START_DEVIATION = np.array((0.12, 0.12, 0.12, 30.0, 30.0, 30.0))  # radians and millimetres
+_IN_FRONT, _BEHIND = np.float32(1.8), np.float32(0.6)
 _LEAST_POINTS = 40
 _SIZE_RANGE = (0.55, 1.5)  # of measured distance to that which an average head would have
 _RIGID_ABOVE_MM = 12.0  # identity is held while the pose is this far off
@@ -56,9 +57,13 @@ class _Window:
 
     def at(self, points_mm: Array) -> Array:
         """Measured depth in the direction of each of (3, n) points."""
-        pixels = ((self._camera.project(points_mm.T) - self._corner) / self._step).astype(np.float32)
+        pixels = ((self._camera.project(points_mm.T) - self._corner) / self._step).astype(
+            np.float32
+        )
         outside = (cv2.BORDER_CONSTANT, (np.nan,))
-        return cv2.remap(self._patch, pixels[None], np.empty(0), cv2.INTER_LINEAR, None, *outside)[0]
+        return cv2.remap(self._patch, pixels[None], np.empty(0), cv2.INTER_LINEAR, None, *outside)[
+            0
+        ]
 
 
 def fit_face(
@@ -83,13 +88,15 @@ def fit_face(
         return None
     rotation, position = placement
     # Sensor noise grows with the square of distance.
-    variance = shape.spread_mm**2 + (0.8 + 0.8 * float(position[2] / 1000) ** 2) ** 2
+    variance = shape.spread_mm**2 + (1.5 + 0.8 * float(position[2] / 1000) ** 2) ** 2
     leeway = np.sqrt(variance / variance.min()) ** 0.5 * max(float(position[2]) / 1500, 1.0)
     offset = np.zeros(6 + modes)
     for tolerance in COLD_TOLERANCES_MM if known is None else WARM_TOLERANCES_MM:
         gap, residual, facing = _compare(shape, weights, window, Placement(rotation, position))
         misfit = (residual**2 + 0.1 * gap**2) / (tolerance * leeway) ** 2
-        trust = np.fmax(facing / (1 + misfit) ** 2, 0)  # fmax turns the NaN of a hole into zero
+        # Hair, glasses and hands lie in front of the skin, never behind it.
+        doubt = misfit * np.where(gap < 0, _IN_FRONT, _BEHIND)
+        trust = np.fmax(facing / (1 + doubt) ** 2, 0)  # fmax turns the NaN of a hole into zero
         if np.count_nonzero(trust > 0.1) < _LEAST_POINTS:
             return None
         weighted = shape.jacobian.T * (trust / (_REDUNDANCY * variance))
@@ -97,7 +104,9 @@ def fit_face(
         offset[6:] = weights - expected
         free = slice(6 if tolerance > _RIGID_ABOVE_MM else None)
         step = np.zeros(6 + modes)
-        step[free] = np.linalg.solve((hessian + prior)[free, free], (gradient - prior @ offset)[free])
+        step[free] = np.linalg.solve(
+            (hessian + prior)[free, free], (gradient - prior @ offset)[free]
+        )
         position = position + rotation @ step[3:6]
         rotation = rotation @ rotations.from_rotvec(step[:3])
         offset[:3] += step[:3]
@@ -109,8 +118,8 @@ def fit_face(
     return Fit(
         Placement(rotation, position),
         np.linalg.inv(hessian + prior)[:3, :3],
-        float(facing @ (misfit < 1) / facing.sum()),
-        float(facing @ ((misfit > 1) & (gap > 0)) / facing.sum()),
+        float(facing @ (misfit < 1.5) / facing.sum()),
+        float(facing @ ((misfit > 1.5) & (gap > 0)) / facing.sum()),
         Knowledge(learned, learned_pull),
     )
 
@@ -125,7 +134,7 @@ def _compare(
     z = points[2] = np.maximum(points[2], 1)
     slant = np.einsum("ij,ji->j", from_camera, shape.normals) / z
     gap = window.at(points) - z
-    return gap, gap * slant, np.minimum(np.maximum(-3 * slant - 0.5, 0), 1)
+    return gap, gap * slant, np.minimum(np.maximum(-6 * slant - 0.5, 0), 1)
 
 
 def _at_measured_distance(

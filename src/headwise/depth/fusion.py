@@ -58,8 +58,10 @@ def refine(shape: FaceShape, frame: Frame, head: Head, memory: Memory) -> Head |
             return None
         camera = depth_camera = Camera(focal, focal, region.x, region.y)
         start = Placement.from_view(region, head.matrix, camera.sight(region.x, region.y))
-    guess = start if memory.correction is None else start._replace(
-        rotation=start.rotation @ memory.correction
+    guess = (
+        start
+        if memory.correction is None
+        else start._replace(rotation=start.rotation @ memory.correction)
     )
     fit = fit_face(shape, frame.depth_mm, depth_camera, guess, memory.recall())
     memory.correction = None

@@ -81,6 +81,13 @@ def _whole_cells(pixels: int) -> int:
     return -(-pixels // STRIDE) * STRIDE
 
 
+def in_blocks(picture: Array) -> Array:
+    """(1, rows, columns, 16): each 4x4 block of bytes as one position's channels."""
+    fours = np.ascontiguousarray(picture).view(np.uint32)
+    blocks = fours.reshape(-1, 4, fours.shape[1]).swapaxes(1, 2)
+    return np.ascontiguousarray(blocks).view(np.uint8)[None]
+
+
 class NetworkDetector:
     def __init__(
         self,
@@ -98,7 +105,7 @@ class NetworkDetector:
         pixels = self._pyramid(picture, [(level.width, level.height) for level in levels])
         for (left, top, w, h), level_pixels in zip(levels, pixels, strict=True):
             sheet[top : top + h, left : left + w] = level_pixels
-        cells = self._network.run(sheet[None, None])[0].reshape(6, -1)
+        cells = self._network.run(in_blocks(sheet))[0].reshape(6, -1)
         hits = np.flatnonzero(cells[0] > math.log(least_score / (1 - least_score)))
         found: list[Candidate] = []
         for (logit, dx, dy, zoom, cos, sin), cell in sorted(

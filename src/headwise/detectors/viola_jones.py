@@ -17,7 +17,10 @@ PAPER_COARSE_STEP = 1.5
 _COARSE_NEIGHBOURS, _FINE_NEIGHBOURS, _FINE_STEP = 3, 6, 1.03
 _FINE_SIZES = (0.7, 2.0)  # of the coarse box
 _WINDOW = 20  # both cascades' own size
-_FINE_SIDE, _FINE_MARGIN = 32, 2.0  # the coarse box's size in the fine search, and the area searched
+_FINE_SIDE, _FINE_MARGIN = (
+    32,
+    2.0,
+)  # the coarse box's size in the fine search, and the area searched
 _FARTHEST_PERSON_MM, _BEHIND_FACE_MM = 3000.0, 200.0
 
 
@@ -44,7 +47,9 @@ class ViolaJones:
             side = _cascade("profileface")
             self._passes += [(side, False), (side, True)]
 
-    def detect(self, image: Array, min_face: float | None, depth_mm: Array | None) -> list[Candidate]:
+    def detect(
+        self, image: Array, min_face: float | None, depth_mm: Array | None
+    ) -> list[Candidate]:
         grey = to_grey(image)
         height, width = grey.shape
         min_face = min_face or max(min(width, height) / 8, _WINDOW)

@@ -39,7 +39,9 @@ def evaluate(
     """
     estimator = model if isinstance(model, Estimator) else Estimator(model)
     samples = [_restricted(sample, use, pad) for sample in load_dataset(data)]
-    faces = [(s, label) for s in samples for label in s.labels if _counts(label.rotation, label.box)]
+    faces = [
+        (s, label) for s in samples for label in s.labels if _counts(label.rotation, label.box)
+    ]
     if not faces:
         raise InputError("the data set has no labelled faces")
     outcome, row, unmatched = Outcome.blank(faces, "fixed model", order), 0, 0
@@ -70,7 +72,9 @@ def _restricted(sample: Sample, use: str, pad: int) -> Sample:
     if use not in ("colour", "depth", "both"):
         raise InputError(f"use is colour, depth or both, got '{use}'")
     labels = [
-        replace(label, box=(label.box[0] + pad, label.box[1] + pad, *label.box[2:])) if label.box else label
+        replace(label, box=(label.box[0] + pad, label.box[1] + pad, *label.box[2:]))
+        if label.box
+        else label
         for label in sample.labels
     ]
     return replace(sample, load=partial(_load, sample, use, pad), labels=labels)
@@ -123,7 +127,9 @@ def score_recipe(
     for number, (train, test) in enumerate(splits, 1):
         if len(rows := examples.rows_of(test, copies=False)):
             pipeline = fit_pipeline(examples, train, recipe, log)
-            matrices, deviations = pipeline.predict(examples.blocks(pipeline.features.values(), rows))
+            matrices, deviations = pipeline.predict(
+                examples.blocks(pipeline.features.values(), rows)
+            )
             places = np.searchsorted(tested, examples.face_of_row[rows])
             outcome.predicted[places] = np.array([examples.rows[r].sight for r in rows]) @ matrices
             outcome.sigma_deg[places] = deviations

@@ -46,13 +46,22 @@ class Experiments:
     log: Log
 
     def run(self, names: list[str]) -> list[Finding]:
-        known = {"saeed": self._saeed, "detection": self._detection, "selim": self._selim, "cascade": self._cascade}
+        known = {
+            "saeed": self._saeed,
+            "detection": self._detection,
+            "selim": self._selim,
+            "cascade": self._cascade,
+        }
         if unknown := set(names) - {*known, "all"}:
-            raise UsageError(f"unknown experiment '{min(unknown)}': choose all, or from {', '.join(known)}")
+            raise UsageError(
+                f"unknown experiment '{min(unknown)}': choose all, or from {', '.join(known)}"
+            )
         if not self._possible(self.protocol):
             self.protocol = next(filter(self._possible, ("subject", "video", "frame")), "frame")
             self.log(f"too few people for that protocol: splitting by {self.protocol}")
-        return [finding for name in known if {name, "all"} & set(names) for finding in known[name]()]
+        return [
+            finding for name in known if {name, "all"} & set(names) for finding in known[name]()
+        ]
 
     def _possible(self, protocol: str) -> bool:
         try:
@@ -65,7 +74,9 @@ class Experiments:
         return self.samples[0].load().depth_mm is not None
 
     def _recipe(self, features: str, regressor: str = "svr", **settings: Any) -> Recipe:
-        return replace(self.base, features=features, regressor=regressor, settings=settings, search={})
+        return replace(
+            self.base, features=features, regressor=regressor, settings=settings, search={}
+        )
 
     def _examples(self, cascades: ViolaJones | None = None, whiten: bool = True) -> Examples:
         recipe = self._recipe("hog,hpc" if self._has_depth else "hog")
@@ -77,7 +88,9 @@ class Experiments:
     def _score(
         self, examples: Examples, recipe: Recipe, protocol: str | None = None
     ) -> tuple[Outcome, dict[str, Any], Pipeline]:
-        self.log(f"{'+'.join(recipe.features)} with {recipe.regressor} {dict(recipe.settings) or ''}")
+        self.log(
+            f"{'+'.join(recipe.features)} with {recipe.regressor} {dict(recipe.settings) or ''}"
+        )
         last: list[Pipeline] = []
         vectors = []
 
@@ -106,7 +119,9 @@ class Experiments:
         rows, times, outcomes = {}, {}, {}
         for features in _SAEED_ROWS:
             if self._has_depth or not self._recipe(features).needs_depth:
-                outcomes[features], rows[features], pipeline = self._score(examples, self._recipe(features))
+                outcomes[features], rows[features], pipeline = self._score(
+                    examples, self._recipe(features)
+                )
                 times[features] = _times(pipeline, examples.rows[0].patch)
                 examples.forget_features()
         yield Scores(title, ERRORS_NOTE + " The data has no depth." * (not self._has_depth), rows)
@@ -119,14 +134,26 @@ class Experiments:
         rows, grids = {}, []
         variants = [(False, False), (True, False)] + [(False, True), (True, True)] * self._has_depth
         trials = {
-            f"frontal{' and profile' * profile}{', whitened' * whiten}": (ViolaJones(profile=profile), whiten)
+            f"frontal{' and profile' * profile}{', whitened' * whiten}": (
+                ViolaJones(profile=profile),
+                whiten,
+            )
             for profile, whiten in variants
         }
-        trials[f"frontal and profile, the paper's step of {PAPER_COARSE_STEP}"] = (ViolaJones(PAPER_COARSE_STEP), False)
+        trials[f"frontal and profile, the paper's step of {PAPER_COARSE_STEP}"] = (
+            ViolaJones(PAPER_COARSE_STEP),
+            False,
+        )
         for name, (cascades, whiten) in trials.items():
             recipe = self._recipe(_SAEED_ROWS[-1] if self._has_depth else "hog")
             outcome, rows[name], _ = self._score(self._examples(cascades, whiten), recipe)
-            grids.append(PoseGrids(f"Viola-Jones over poses: {name}", f"Errors are of {'+'.join(recipe.features)}.", outcome))
+            grids.append(
+                PoseGrids(
+                    f"Viola-Jones over poses: {name}",
+                    f"Errors are of {'+'.join(recipe.features)}.",
+                    outcome,
+                )
+            )
         note = " Whitening needs depth, which the data lacks." * (not self._has_depth)
         yield Scores("Saeed, detection", ERRORS_NOTE + note, rows)
         yield from grids

@@ -43,7 +43,9 @@ class Scores(Finding):
         every = ("protocol", "order", "faces", "found", *ANGLES, "mae", "geodesic")
         extra = ("unmatched_per_picture", "vectors", "extraction_ms", "regression_ms")
         keys = [key for key in (*every, *extra) if any(key in row for row in self.rows.values())]
-        body = [[name, *(_cell(key, row.get(key)) for key in keys)] for name, row in self.rows.items()]
+        body = [
+            [name, *(_cell(key, row.get(key)) for key in keys)] for name, row in self.rows.items()
+        ]
         return [["", *(key.replace("_", " ").replace("mae", "MAE") for key in keys)], *body]
 
 
@@ -65,9 +67,17 @@ class Sweep(Scores):
         figure, values = new_figure(8, 3.2), [float(name) for name in self.rows]
         errors = figure.subplots()
         for angle, colour in ANGLE_COLOURS.items():
-            errors.plot(values, [row[angle]["mean"] for row in self.rows.values()], ".-", color=colour, label=angle)
+            errors.plot(
+                values,
+                [row[angle]["mean"] for row in self.rows.values()],
+                ".-",
+                color=colour,
+                label=angle,
+            )
         counts = errors.twinx()
-        counts.plot(values, [row["vectors"] for row in self.rows.values()], "k:", label="relevance vectors")
+        counts.plot(
+            values, [row["vectors"] for row in self.rows.values()], "k:", label="relevance vectors"
+        )
         errors.set(xlabel=self.setting, ylabel="mean error (degrees)", ylim=(0, None))
         counts.set(ylabel="relevance vectors", ylim=(0, None))
         figure.legend(loc="outside upper center", ncols=4, frameon=False)
@@ -85,11 +95,22 @@ class PoseGrids(Finding):
         for across in (0, 2):
             low = cells[:, (1, across)].min(0)
             sums = np.zeros((*(cells[:, (1, across)].max(0) - low + 1), 3))
-            np.add.at(sums, tuple((cells[:, (1, across)] - low).T), np.column_stack((np.ones(len(found)), found, errors)))
+            np.add.at(
+                sums,
+                tuple((cells[:, (1, across)] - low).T),
+                np.column_stack((np.ones(len(found)), found, errors)),
+            )
             count, hits, error = np.where(sums[..., :1] > 0, sums, np.nan).transpose(2, 0, 1)
             with np.errstate(invalid="ignore"):
-                layers = {"detection rate (%)": 100 * hits / count, "samples": count, "MAE (degrees)": error / hits}
-            rows, columns = ((np.arange(n) + start) * _GRID_STEP_DEG for n, start in zip(count.shape, low, strict=True))
+                layers = {
+                    "detection rate (%)": 100 * hits / count,
+                    "samples": count,
+                    "MAE (degrees)": error / hits,
+                }
+            rows, columns = (
+                (np.arange(n) + start) * _GRID_STEP_DEG
+                for n, start in zip(count.shape, low, strict=True)
+            )
             yield ANGLES[across], columns, rows, layers
 
     def data(self) -> Any:
@@ -100,12 +121,22 @@ class PoseGrids(Finding):
 
     def pictures(self) -> Iterator[Html]:
         figure = new_figure(9, 5)
-        for plots, (name, columns, rows, layers) in zip(figure.subplots(2, 3), self._grids(), strict=True):
+        for plots, (name, columns, rows, layers) in zip(
+            figure.subplots(2, 3), self._grids(), strict=True
+        ):
             half = _GRID_STEP_DEG / 2
             extent = (columns[0] - half, columns[-1] + half, rows[0] - half, rows[-1] + half)
-            styles = ({"vmax": 100, "cmap": "viridis"}, {"cmap": "cividis"}, {"vmax": 15, "cmap": "magma_r"})
+            styles = (
+                {"vmax": 100, "cmap": "viridis"},
+                {"cmap": "cividis"},
+                {"vmax": 15, "cmap": "magma_r"},
+            )
             for plot, (title, values), style in zip(plots, layers.items(), styles, strict=True):
-                figure.colorbar(plot.imshow(values, origin="lower", extent=extent, aspect="auto", vmin=0, **style))
+                figure.colorbar(
+                    plot.imshow(
+                        values, origin="lower", extent=extent, aspect="auto", vmin=0, **style
+                    )
+                )
                 plot.set(title=title, xlabel=name, ylabel="pitch")
         yield image(figure, self.title)
 
@@ -124,7 +155,9 @@ class ShareCurve(Finding):
         plot = figure.subplots()
         for angle, colour in ANGLE_COLOURS.items():
             plot.plot(curves["share_percent"], curves[angle], color=colour, label=angle)
-        plot.set(xlabel="share of the faces found (%)", ylabel="error at most (degrees)", ylim=(0, None))
+        plot.set(
+            xlabel="share of the faces found (%)", ylabel="error at most (degrees)", ylim=(0, None)
+        )
         plot.grid(alpha=0.3)
         plot.legend(frameon=False)
         yield image(figure, self.title)
@@ -138,7 +171,13 @@ class WorstCases(Finding):
         outcome, geodesic = self.outcome, self.outcome.geodesic()
         truth, answers = outcome.true_angles(), outcome.predicted_angles()
         return [
-            {"face": n, "name": outcome.faces[n][0].name, "geodesic": geodesic[n], "label": truth[n], "answer": answers[n]}
+            {
+                "face": n,
+                "name": outcome.faces[n][0].name,
+                "geodesic": geodesic[n],
+                "label": truth[n],
+                "answer": answers[n],
+            }
             for n in np.argsort(-geodesic)[: min(_WORST, int(outcome.found.sum()))]
         ]
 
@@ -152,6 +191,8 @@ class WorstCases(Finding):
                 picture = picture[top : round(y + 1.25 * h), left : round(x + 1.25 * w)]
             scale = 176 / max(picture.shape[:2])
             picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-            lines = (f"{key} {', '.join(f'{a:.0f}' for a in case[key])}" for key in ("label", "answer"))
+            lines = (
+                f"{key} {', '.join(f'{a:.0f}' for a in case[key])}" for key in ("label", "answer")
+            )
             caption = "\n".join((f"{case['geodesic']:.0f}° off: {case['name'][-40:]}", *lines))
             yield tag("figure", image(picture, case["name"]), tag("figcaption", caption))

@@ -50,12 +50,16 @@ class Gabor(Descriptor):
 
 
 @lru_cache(maxsize=4)
-def _spectra(size: int, wavelengths: tuple[float, ...], angles: int, widths: tuple[float, ...]) -> Array:
+def _spectra(
+    size: int, wavelengths: tuple[float, ...], angles: int, widths: tuple[float, ...]
+) -> Array:
     x, y = np.meshgrid(*[fft.fftfreq(size, 1 / size)] * 2)
     kernels = [
         np.exp(-(x * x + y * y) / (2 * width**2))
         * np.exp(2j * np.pi * (x * np.cos(angle) + y * np.sin(angle)) / wavelength)
         / (2 * np.pi * width**2)
-        for wavelength, angle, width in product(wavelengths, np.arange(angles) * np.pi / angles, widths)
+        for wavelength, angle, width in product(
+            wavelengths, np.arange(angles) * np.pi / angles, widths
+        )
     ]
     return fft.fft2(np.array(kernels)).astype(np.complex64)

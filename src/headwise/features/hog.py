@@ -22,7 +22,12 @@ class Hog(Descriptor):
     """
 
     def __init__(
-        self, size: int = 200, cell: int = 20, bins: int = 8, signed: bool = True, norm: str = "l1-sqrt"
+        self,
+        size: int = 200,
+        cell: int = 20,
+        bins: int = 8,
+        signed: bool = True,
+        norm: str = "l2",
     ) -> None:
         self.size, self.cell, self.bins, self.signed, self.norm = size, cell, bins, signed, norm
 

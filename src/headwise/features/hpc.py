@@ -26,11 +26,15 @@ class Hpc(Descriptor):
         if len(known) < 3:
             return np.zeros(9)
         nearest = float(np.partition(known, len(known) // 50)[len(known) // 50])
-        rows, columns = np.nonzero((pixels > max(nearest - 15, 0)) & (pixels <= nearest + self.range_mm))
+        rows, columns = np.nonzero(
+            (pixels > max(nearest - 15, 0)) & (pixels <= nearest + self.range_mm)
+        )
         height, width = pixels.shape
         step = (patch.span_rad or REGION_SIDE_MM / (middle_depth(pixels) or nearest)) / width
         z = pixels[rows, columns].astype(float)
-        points = np.array(((columns - (width - 1) / 2) * step * z, (rows - (height - 1) / 2) * step * z, z))
+        points = np.array(
+            ((columns - (width - 1) / 2) * step * z, (rows - (height - 1) / 2) * step * z, z)
+        )
         points -= points.mean(1, keepdims=True)
         axes = np.linalg.eigh(points @ points.T)[1].T[::-1]
         return axes * np.sign(axes[np.arange(3), abs(axes).argmax(1)])[:, None]

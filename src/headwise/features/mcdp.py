@@ -16,7 +16,9 @@ class Mcdp(Descriptor):
 
     needs_depth = True
 
-    def __init__(self, grids: tuple[tuple[int, int], ...] = ((16, 20), (10, 12), (7, 8), (4, 4))) -> None:
+    def __init__(
+        self, grids: tuple[tuple[int, int], ...] = ((16, 20), (10, 12), (7, 8), (4, 4))
+    ) -> None:
         self.grids = grids
 
     def compute(self, pixels: Array, patch: Patch) -> Array:
@@ -25,6 +27,8 @@ class Mcdp(Descriptor):
         layers = cv2.merge(((relative - BACKGROUND_MM) * known, known))
         scales = []
         for grid in self.grids:
-            sums, counts = cv2.resize(layers, tuple(grid), interpolation=cv2.INTER_AREA).reshape(-1, 2).T
+            sums, counts = (
+                cv2.resize(layers, tuple(grid), interpolation=cv2.INTER_AREA).reshape(-1, 2).T
+            )
             scales.append(standardised(sums / np.maximum(counts, 1e-6)))
         return np.concatenate(scales)

@@ -57,6 +57,22 @@ def to_grey(image: Array) -> Array:
     return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if image.ndim == 3 else image
 
 
+def _shrunk(patch: Array, factor: int) -> tuple[Array, int]:
+    """Grey and smaller by a power of two, and the step between the rows that were read.
+
+    Averaging keeps fine detail from aliasing, but reading every row of a large face would take
+    longer than the network does.
+    """
+    if factor == 1:
+        return to_grey(patch), 1
+    rows, columns = patch.shape[0] // factor, patch.shape[1] // factor
+    row_step = max(factor // 4, 2) if factor > 2 else 1
+    grey = to_grey(patch[: rows * factor : row_step, : columns * factor])
+    if factor > 4:
+        grey = cv2.resize(grey, (2 * columns, 2 * rows))
+    return cv2.resize(grey, (columns, rows)), row_step
+
+
 def crop(
     image: Array, region: Region, size: int, *, fill: float | None = None, nearest: bool = False
 ) -> Array:
@@ -72,17 +88,15 @@ def crop(
     left = min(max(int(region.x - reach_x), 0), width - 1)
     top = min(max(int(region.y - reach_y), 0), height - 1)
     right, bottom = max(int(region.x + reach_x), left), max(int(region.y + reach_y), top)
-    patch = to_grey(image[top : bottom + 1, left : right + 1])
-    x, y, scale = region.x - left, region.y - top, 1.0
-    # Shrinking by area before and after the warp keeps fine detail from aliasing.
-    while not nearest and step * scale > 2.6 and min(patch.shape) > 1:
-        rows, columns = patch.shape[0] // 2, patch.shape[1] // 2
-        patch = cv2.resize(
-            patch[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA
-        )
-        x, y, scale = (x - 0.5) / 2, (y - 0.5) / 2, scale / 2
-    fine = size * 2 if step > 1.1 and not nearest else size
-    unit, middle = scale / fine, (fine - 1) / 2
+    patch = image[top : bottom + 1, left : right + 1]
+    x, y, factor = region.x - left, region.y - top, 1
+    while not nearest and step > 2.6 * factor and min(patch.shape[:2]) >= 2 * factor:
+        factor *= 2
+    patch, row_step = _shrunk(patch, factor)
+    x, y = (x - (factor - 1) / 2) / factor, (y - (factor - row_step) / 2) / factor
+    # What shrinking by powers of two leaves over is sampled twice as finely, and then averaged.
+    fine = size * 2 if step > 1.1 * factor and not nearest else size
+    unit, middle = 1 / (factor * fine), (fine - 1) / 2
     a, b, c, d = a * unit, b * unit, c * unit, d * unit
     warped = cv2.warpAffine(
         patch,

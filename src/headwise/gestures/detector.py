@@ -32,7 +32,11 @@ class _Kind(NamedTuple):
 
 
 # By head axis. A look aside and back is no shake, however large.
-_KINDS = (_Kind("nod", 4.5, 9.0, 1.5), _Kind("shake", 5.0, np.inf, 0), _Kind("tilt", 5.0, 11.0, 3.0))
+_KINDS = (
+    _Kind("nod", 4.5, 9.0, 1.5),
+    _Kind("shake", 5.0, np.inf, 0),
+    _Kind("tilt", 5.0, 11.0, 3.0),
+)
 _LONGEST_STROKE_S, _SLOWEST_DEG_S = 1.6, 13.0
 _LONGEST_GAP_S = 0.5  # without a head
 _SMOOTHING_S = 0.07
@@ -117,7 +121,9 @@ def _gestures(identity: int | None, times: Array, turns: Array) -> Iterator[Gest
             dominance = _dominance(during, axis) / _DOMINANCE
             if (margin := min(strength, dominance)) >= 1:
                 amplitude = float(np.median(sizes[: max(len(run) - 2, 1)]))
-                yield Gesture(identity, kind.name, start, end, 1 - 0.5 / margin**2, len(run) // 2, amplitude)
+                yield Gesture(
+                    identity, kind.name, start, end, 1 - 0.5 / margin**2, len(run) // 2, amplitude
+                )
 
 
 def _dominance(turns: Array, axis: int) -> float:

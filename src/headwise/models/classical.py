@@ -83,7 +83,9 @@ class Pipeline:
             if isinstance(features[name], Embedding):
                 features[name].set_params(network=archive.network("pose"))
         joiner = Joiner(**{k: v.astype(np.float32) for k, v in archive.arrays("joiner").items()})
-        regressor = REGRESSORS[description["regressor"]["name"]](**description["regressor"]["parameters"])
+        regressor = REGRESSORS[description["regressor"]["name"]](
+            **description["regressor"]["parameters"]
+        )
         return cls(features, joiner, regressor.restore(archive.arrays("regressor")))
 
 

@@ -79,6 +79,10 @@ class Finder:
             if reading.miss < within or reading.score < _HOPELESS:
                 break
         height, width = picture.shape[:2]
-        if not (0 <= region.x < width and 0 <= region.y < height and 6 < region.side < 3 * max(width, height)):
+        if not (
+            0 <= region.x < width
+            and 0 <= region.y < height
+            and 6 < region.side < 3 * max(width, height)
+        ):
             return reading._replace(score=0.0)
         return reading

@@ -18,6 +18,7 @@ from headwise.models.finder import Finder
 from headwise.networks.pose import Reading
 from headwise.networks.runtime import Runtime
 
+UNCONFIRMED = 0.25  # the confidence in a box where no cascade sees a face
 DETECTORS = ("network", "viola-jones", "none")
 
 
@@ -41,7 +42,7 @@ class CascadeLocator:
     def at_box(self, frame: Frame, box: Box) -> Candidate:
         """A cascade misses many real faces, so it cannot overrule the caller."""
         region = Region.around(box, 0.95)
-        return self.follow(frame, region) or Candidate(region, 0.5)
+        return self.follow(frame, region) or Candidate(region, UNCONFIRMED)
 
     def follow(self, frame: Frame, region: Region) -> Candidate | None:
         return self._cascades.settle(frame.pixels, region, frame.depth_mm)

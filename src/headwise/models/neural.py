@@ -63,7 +63,9 @@ class NeuralModel:
             reading = self._colour.reader.read_views(frame.image, reading.region, 2)
         return reading and self._from_colour(frame, reading, fusion.Memory())
 
-    def follow(self, frame: Frame, last: Head, region: Region, memory: fusion.Memory) -> Head | None:
+    def follow(
+        self, frame: Frame, last: Head, region: Region, memory: fusion.Memory
+    ) -> Head | None:
         if frame.image is not None and (
             reading := self._colour.follow(frame.image, frame.camera, region)
         ):
@@ -90,10 +92,14 @@ class NeuralModel:
             size = (measured + EYES_BEHIND_SURFACE_MM) / head.position_mm[2]
             if not _HEAD_SIZES[0] < size < _HEAD_SIZES[1]:
                 return None
-            seen = Placement(head.matrix, head.position_mm).between(frame.depth_camera, frame.camera)
+            seen = Placement(head.matrix, head.position_mm).between(
+                frame.depth_camera, frame.camera
+            )
             region = seen.region(frame.camera)
             box = box_of(region, seen.relative_rotation())
-            head = head.but(box=box, region=region, matrix=seen.rotation, position_mm=seen.position_mm * size)
+            head = head.but(
+                box=box, region=region, matrix=seen.rotation, position_mm=seen.position_mm * size
+            )
         elif frame.image is not None:
             region = reading.region.scaled(frame.image.shape[1] / frame.depth_mm.shape[1])
             head = head.but(box=box_of(region, reading.rotation), region=region)
@@ -120,5 +126,7 @@ def _depth_region(frame: Frame, head: Head, region: Region) -> Region:
     distance = 1000.0 if head.position_mm is None else head.position_mm[2]
     centre = frame.camera.sight(region.x, region.y).rotation[:, 2]
     turn, shift = frame.camera.relative_to(frame.depth_camera)
-    x, y = frame.depth_camera.project((turn @ centre * distance / centre[2] + shift)[None])[0].tolist()
+    x, y = frame.depth_camera.project((turn @ centre * distance / centre[2] + shift)[None])[
+        0
+    ].tolist()
     return Region(x, y, region.side * frame.depth_camera.fx / frame.camera.fx, region.angle)

@@ -31,7 +31,9 @@ class Reading(NamedTuple):
 
 
 class PoseReader:
-    def __init__(self, network: Network, view: Callable[[Array, Region, int], Array] = crop) -> None:
+    def __init__(
+        self, network: Network, view: Callable[[Array, Region, int], Array] = crop
+    ) -> None:
         self._network, self._view = network, view
         self._size: int = network.input_shape[-1]
 
@@ -44,7 +46,9 @@ class PoseReader:
         regions, crops = self._views(picture, region, count // 2)
         outputs = self._network.run(crops)
         outputs[len(regions) :, (1, 2, 3, 6)] *= -1  # undo the mirror
-        readings = [_decode(row, seen) for row, seen in zip(outputs.tolist(), regions * 2, strict=True)]
+        readings = [
+            _decode(row, seen) for row, seen in zip(outputs.tolist(), regions * 2, strict=True)
+        ]
         rotation = rotations.nearest_rotation(np.sum([r.rotation for r in readings], axis=0))
         x, y, side, error, score = np.mean(
             [(*r.region[:3], r.error_rad, r.score) for r in readings], axis=0

@@ -48,7 +48,9 @@ class CascadeRegressor(Regressor):
         self.centres_, self.reach_ = clusters.cluster_centers_, clusters.inertia_ / len(rows)
         for excess in self._excess(targets).T:
             near = excess <= max(self.overlap, np.sort(excess)[_LEAST_ROWS])
-            child = CascadeRegressor(**self.get_params() | {"gamma": self.gamma_, "depth": self.depth - 1})
+            child = CascadeRegressor(
+                **self.get_params() | {"gamma": self.gamma_, "depth": self.depth - 1}
+            )
             self.children_.append(child.fit(rows[near], targets[near]))
         return self
 

@@ -87,7 +87,9 @@ class KernelRegressor(Regressor):
     intercept_: Array
 
     def restore(self, arrays: Mapping[str, Array]) -> Self:
-        super().restore(arrays)._keep(self.vectors_.astype(np.result_type(self.vectors_, np.float32)))
+        super().restore(arrays)._keep(
+            self.vectors_.astype(np.result_type(self.vectors_, np.float32))
+        )
         return self
 
     def _keep(self, vectors: Array) -> None:

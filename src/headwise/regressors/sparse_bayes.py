@@ -119,7 +119,11 @@ class SparseBayes:
         order[place] = count - 1
         order = order[:-1]
         self._active_gram[place] = self._active_gram[count - 1]
-        self.active, self._alpha, self.mean = self.active[order], self._alpha[order], self.mean[:, order]
+        self.active, self._alpha, self.mean = (
+            self.active[order],
+            self._alpha[order],
+            self.mean[:, order],
+        )
         self._covariance = self._covariance.take(order, 1).take(order, 2)
 
 

@@ -35,7 +35,9 @@ class Rig(NamedTuple):
             depth_mm = None if depth is None else as_depth_mm(depth, self.depth_scale)
             return Frame(pixels, depth_mm, *self._cameras(pixels, depth_mm), source, index, time_s)
         except InputError as error:
-            name = source or next((str(p) for p in (image, depth) if isinstance(p, str | PathLike)), "")
+            name = source or next(
+                (str(p) for p in (image, depth) if isinstance(p, str | PathLike)), ""
+            )
             if str(error).startswith(name):
                 raise
             raise InputError(f"{name}: {error}") from error

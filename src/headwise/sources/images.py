@@ -39,10 +39,12 @@ def open_picture(file: str | PathLike[str] | IO[bytes], most: int = MAX_PIXELS) 
     return picture
 
 
-def read_image(file: str | PathLike[str] | IO[bytes], name: object = None) -> Array:
+def read_image(
+    file: str | PathLike[str] | IO[bytes], name: object = None, most: int = MAX_PIXELS
+) -> Array:
     from PIL import ImageOps
 
-    with reading(name or file, "a picture"), open_picture(file) as picture:
+    with reading(name or file, "a picture"), open_picture(file, most) as picture:
         ImageOps.exif_transpose(picture, in_place=True)
         return _from_pillow(picture)
 

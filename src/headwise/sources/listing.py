@@ -9,11 +9,48 @@ from pathlib import Path
 from headwise.errors import InputError, reading
 
 IMAGE_SUFFIXES = frozenset(
-    ".jpg .jpeg .jpe .jfif .png .webp .tif .tiff .bmp .pgm .ppm .avif .heic .heif .hif .jp2".split()
+    [
+        ".jpg",
+        ".jpeg",
+        ".jpe",
+        ".jfif",
+        ".png",
+        ".webp",
+        ".tif",
+        ".tiff",
+        ".bmp",
+        ".pgm",
+        ".ppm",
+        ".avif",
+        ".heic",
+        ".heif",
+        ".hif",
+        ".jp2",
+    ]
 )
 VIDEO_SUFFIXES = frozenset(
-    ".mp4 .m4v .mov .mkv .webm .avi .gif .mpg .mpeg .ts .mts .m2ts .wmv .flv .ogv .3gp .mxf .dv "
-    ".h264 .y4m".split()
+    [
+        ".mp4",
+        ".m4v",
+        ".mov",
+        ".mkv",
+        ".webm",
+        ".avi",
+        ".gif",
+        ".mpg",
+        ".mpeg",
+        ".ts",
+        ".mts",
+        ".m2ts",
+        ".wmv",
+        ".flv",
+        ".ogv",
+        ".3gp",
+        ".mxf",
+        ".dv",
+        ".h264",
+        ".y4m",
+    ]
 )
 ONLY_DEPTH_SUFFIXES = frozenset((".bin", ".npy"))
 DEPTH_SUFFIXES = ONLY_DEPTH_SUFFIXES | {".png", ".tif", ".tiff", ".pgm"}
@@ -85,7 +122,9 @@ def pair_with_depth(pictures: list[Path], depths: list[Path]) -> list[Path | Non
         seen: dict[tuple[str | int, ...], Path] = {}
         for path in files:
             if (first := seen.setdefault(frame_name(path), path)) != path:
-                raise InputError(f"{first} and {path} name the same frame, so depth cannot be paired")
+                raise InputError(
+                    f"{first} and {path} name the same frame, so depth cannot be paired"
+                )
     paired = [seen.get(frame_name(path)) for path in pictures]
     if not any(paired):
         raise InputError(f"{pictures[0]}: no depth file shares a frame name, such as {depths[0]}")

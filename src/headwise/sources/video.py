@@ -38,7 +38,6 @@ class Video:
                 f"file:{path.absolute()}",
                 container_options=_ONLY_PLAIN_FILES,
                 options={"max_pixels": str(MAX_PIXELS)},
-                metadata_errors="ignore",
             )
             if not self._container.streams.video:
                 self._container.close()

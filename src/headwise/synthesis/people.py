@@ -22,7 +22,9 @@ def _sphere() -> Mesh:
     return Mesh(points, ConvexHull(points).simplices)
 
 
-def blob(centre: Array | tuple[float, ...], radii: Array | tuple[float, ...], round_: float = 1) -> Mesh:
+def blob(
+    centre: Array | tuple[float, ...], radii: Array | tuple[float, ...], round_: float = 1
+) -> Mesh:
     """An ellipsoid, which becomes a box as `round_` falls towards zero."""
     points, triangles = _sphere()
     return Mesh(np.sign(points) * abs(points) ** round_ * radii + centre, triangles)
@@ -102,7 +104,10 @@ def _body(rng: np.random.Generator) -> list[Mesh]:
 
 
 def _hand(centre: Array, rng: np.random.Generator) -> list[Mesh]:
-    parts = [blob((0, 0, 0), (42, 48, 15), 0.7), limb(np.array((0, 40, 0)), np.array((0, 300, 0)), 30)]
+    parts = [
+        blob((0, 0, 0), (42, 48, 15), 0.7),
+        limb(np.array((0, 40, 0)), np.array((0, 300, 0)), 30),
+    ]
     for x in (-30, -10, 10, 30):
         tip = np.array((x * rng.uniform(1, 1.8), -rng.uniform(60, 115), rng.normal(0, 12)))
         parts.append(limb(np.array((x, -35, 0)), tip, 9))

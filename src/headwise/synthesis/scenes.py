@@ -73,7 +73,9 @@ def _room(camera: Camera, nearest_mm: float, rng: np.random.Generator) -> list[M
         z = rng.uniform(nearest_mm, wall_mm) + float(abs(turn[2]) @ radii)
         pixel = rng.random((1, 2)) * (camera.width or 0, camera.height or 0)
         centre = camera.rays(pixel)[0] * z
-        shape = blob((0, 0, 0), radii, rng.uniform(0.6, 1.2) if head_sized else rng.random() ** 2 + 0.05)
+        shape = blob(
+            (0, 0, 0), radii, rng.uniform(0.6, 1.2) if head_sized else rng.random() ** 2 + 0.05
+        )
         meshes.append(shape.placed(turn, centre))
         if head_sized and rng.random() < 0.5:
             stand = rng.uniform((15, 150, 15), (220, 400, 90))

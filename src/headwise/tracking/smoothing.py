@@ -43,7 +43,9 @@ class PoseFilter:
             sy + gain * ((y - by) / elapsed - sy),
             sz + gain * ((z - bz) / elapsed - sz),
         )
-        urge = (math.hypot(*self._spin) / _TURNING_RAD_S) ** 2 + (math.hypot(x, y, z) / _JUMP_RAD) ** 4 * 10
+        urge = (math.hypot(*self._spin) / _TURNING_RAD_S) ** 2 + (
+            math.hypot(x, y, z) / _JUMP_RAD
+        ) ** 4 * 10
         share = _share(_REST_HZ + 0.5 * urge, elapsed)
         self._matrix = rotations.from_rotvec((share * x, share * y, share * z)) @ self._matrix
         self._behind = (x - share * x, y - share * y, z - share * z)
@@ -53,12 +55,16 @@ class PoseFilter:
         else:
             self._velocity += gain * ((position - last) / elapsed - self._velocity)
             urge = float(self._velocity @ self._velocity) / _MOVING_MM_S**2
-            self._position = self._position + _share(0.5 + urge, elapsed) * (position - self._position)
+            self._position = self._position + _share(0.5 + urge, elapsed) * (
+                position - self._position
+            )
         self._raw = head
         return {"matrix": self._matrix, "position_mm": self._position}
 
 
-def without_lag(frames: Iterable[tuple[F, float, list[Head]]]) -> Iterator[tuple[F, float, list[Head]]]:
+def without_lag(
+    frames: Iterable[tuple[F, float, list[Head]]],
+) -> Iterator[tuple[F, float, list[Head]]]:
     """Average the tracker's filter with the same filter run backwards, so that their lags cancel.
 
     Takes and gives (anything, time, heads), and holds back at most two seconds.

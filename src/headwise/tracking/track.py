@@ -13,32 +13,44 @@ _VELOCITY_MEMORY_S = 0.12
 
 
 class Track:
-    def __init__(self, identity: int, head: Head, time_s: float, pixels: Array, scene: Array) -> None:
+    def __init__(
+        self, identity: int, head: Head, time_s: float, pixels: Array, scene: Array
+    ) -> None:
         self.identity, self.head, self.seen_s, self.scene = identity, head, time_s, scene
         self.memory, self.filter = Memory(), PoseFilter(head, time_s)
         self.lost = False
-        self._vx = self._vy = 0.0
+        self._region, self._vx, self._vy = head.region, 0.0, 0.0
         self.remember_looks(pixels)
 
     def remember_looks(self, pixels: Array) -> None:
         self._portrait = portrait(pixels, self.head.region)
 
     def expected(self, time_s: float) -> Region:
-        x, y, side, angle, stretch = self.head.region
+        x, y, side, angle, stretch = self._region
         elapsed = time_s - self.seen_s
         return Region(x + self._vx * elapsed, y + self._vy * elapsed, side, angle, stretch)
 
     def see(self, head: Head, time_s: float, scene: Array) -> None:
+        x, y, side, angle, _ = self.expected(time_s)
+        seen, last = head.region, self._region
+        turn = math.remainder(seen.angle - angle, math.tau)
+        miss = math.hypot(seen.x - x, seen.y - y, seen.side - side) / side + abs(turn) / 3
+        # Taking small corrections whole can set the crop, and so the angles, oscillating.
+        gain = min(0.4 + 5 * miss, 1.0)
+        x, y = x + gain * (seen.x - x), y + gain * (seen.y - y)
+        self._region = Region(x, y, side + gain * (seen.side - side), angle + gain * turn)
         if (elapsed := time_s - self.seen_s) > 0:
             share = 1 - math.exp(-elapsed / _VELOCITY_MEMORY_S)
-            self._vx += share * ((head.region.x - self.head.region.x) / elapsed - self._vx)
-            self._vy += share * ((head.region.y - self.head.region.y) / elapsed - self._vy)
+            self._vx += share * ((x - last.x) / elapsed - self._vx)
+            self._vy += share * ((y - last.y) / elapsed - self._vy)
         self.head, self.seen_s, self.scene, self.lost = head, time_s, scene, False
 
     def distance(self, region: Region, time_s: float) -> float:
         """In face sizes, from where this person went on to or stopped."""
         onward, last = self.expected(time_s), self.head.region
-        moved = min(math.dist(region[:2], onward[:2]), math.dist(region[:2], last[:2]) + 0.2 * last.side)
+        moved = min(
+            math.dist(region[:2], onward[:2]), math.dist(region[:2], last[:2]) + 0.2 * last.side
+        )
         return moved / last.side + 1.5 * abs(math.log(region.side / last.side))
 
     def mismatch(self, region: Region, time_s: float, pixels: Array) -> float:

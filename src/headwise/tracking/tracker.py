@@ -101,7 +101,9 @@ class Tracker:
         # When one head passes before another, both tracks settle on the one in front.
         for a, b in combinations(list(followed), 2):
             if a in followed and b in followed and coincide(followed[a].region, followed[b].region):
-                del followed[max(a, b, key=lambda t: t.mismatch(followed[t].region, now, frame.pixels))]
+                del followed[
+                    max(a, b, key=lambda t: t.mismatch(followed[t].region, now, frame.pixels))
+                ]
         for track in self._tracks:
             if track in followed:
                 track.see(followed[track], now, scene)

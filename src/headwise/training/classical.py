@@ -48,7 +48,9 @@ def train(
     recipe = recipe or Recipe()
     examples = Examples(load_dataset(data), recipe, log)
     found, rows = len(set(examples.face_of_row)), min(len(examples.rows), recipe.max_rows)
-    log(f"found {found} of {len(examples.faces)} faces; fitting on {rows} of {len(examples.rows)} crops")
+    log(
+        f"found {found} of {len(examples.faces)} faces; fitting on {rows} of {len(examples.rows)} crops"
+    )
     pipeline = fit_pipeline(examples, np.arange(len(examples.faces)), recipe, log)
     about = {"training": {"faces": found, "rows": rows, "terms": terms}}
     archive = pipeline.to_archive(recipe.detector, open_archive("default"), about)

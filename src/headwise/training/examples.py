@@ -15,7 +15,7 @@ from headwise.features import Descriptor, Patch
 from headwise.frame import Frame
 from headwise.geometry import rotations
 from headwise.geometry.crop import Region
-from headwise.models.locators import Locator, make_locator, on_one_grid, patch_at
+from headwise.models.locators import UNCONFIRMED, Locator, make_locator, on_one_grid, patch_at
 from headwise.networks.runtime import Runtime
 from headwise.training.recipe import Recipe
 
@@ -58,13 +58,17 @@ class Examples:
                 if region := _locate(locator, searched, label, from_boxes):
                     cut = partial(patch_at, frame, whiten=whiten)
                     sight = frame.camera.sight(*region[:2]).rotation if frame.camera else np.eye(3)
-                    first = Example(cut(region), sight.T @ label.rotation, sight, len(self.faces), False)
+                    first = Example(
+                        cut(region), sight.T @ label.rotation, sight, len(self.faces), False
+                    )
                     self.rows += [first, *_copies(first, cut, region, recipe, rng)]
                 self.faces.append((sample, label))
         if not self.faces:
             raise InputError("the data set has no pose labels")
         if not self.rows:
-            raise InputError("no face was found in the data; for tight crops, use the detector 'none'")
+            raise InputError(
+                "no face was found in the data; for tight crops, use the detector 'none'"
+            )
         self.face_of_row = np.array([row.face for row in self.rows])
         self.is_copy = np.array([row.is_copy for row in self.rows])
         self.rotations = np.array([row.rotation for row in self.rows])
@@ -90,14 +94,18 @@ class Examples:
 def _locate(locator: Locator, frame: Frame, label: Label, from_box: bool) -> Region | None:
     if from_box and label.box is not None:
         candidate = locator.at_box(frame, label.box)
-        return candidate and candidate.region
+        return candidate.region if candidate and candidate.score > UNCONFIRMED else None
     regions = [candidate.region for candidate in locator.find(frame, None)]
     index = label.match([region.box() for region in regions], frame)
     return None if index is None else regions[index]
 
 
 def _copies(
-    first: Example, cut: Callable[[Region], Patch], region: Region, recipe: Recipe, rng: np.random.Generator
+    first: Example,
+    cut: Callable[[Region], Patch],
+    region: Region,
+    recipe: Recipe,
+    rng: np.random.Generator,
 ) -> Iterator[Example]:
     for _ in range(recipe.copies):
         dx, dy, zoom, twist = rng.normal(0, (0.015, 0.015, 0.03, 0.14)).tolist()

@@ -35,7 +35,9 @@ def split(samples: Sequence[Sample], protocol: str, folds: int = 4) -> list[Fold
         return _by_group(everyone, people, folds, "subject")
     if protocol == "leave-two-out":
         if people.max() < 2:
-            raise InputError(f"leaving two people out needs three, and the data has {people.max() + 1}")
+            raise InputError(
+                f"leaving two people out needs three, and the data has {people.max() + 1}"
+            )
         pairs = people // 2
         return [(everyone[pairs != pair], everyone[pairs == pair]) for pair in np.unique(pairs)]
     own = [everyone[people == person] for person in np.unique(people)]
@@ -45,7 +47,9 @@ def split(samples: Sequence[Sample], protocol: str, folds: int = 4) -> list[Fold
     several = [frames for frames in own if np.ptp(videos[frames])]
     if not several:
         raise InputError("nobody in the data has more than one video")
-    return [f for frames in several for f in _by_group(frames, videos[frames], len(frames), "video")]
+    return [
+        f for frames in several for f in _by_group(frames, videos[frames], len(frames), "video")
+    ]
 
 
 def _groups(samples: Sequence[Sample], kind: str) -> Array:

@@ -11,8 +11,8 @@ from headwise.regressors import REGRESSORS, Regressor
 
 SELIM_WIDTH = 13.0
 _WIDTH_SETTINGS = ("width", "spread")
-_DEFAULTS: dict[str, dict[str, float]] = {"svr": {"C": 60.0, "epsilon": 2.0}}  # for degrees
-_DEFAULT_SPREAD = 1.5
+_DEFAULTS: dict[str, dict[str, float]] = {"svr": {"C": 40.0, "epsilon": 2.0}}  # for degrees
+_DEFAULT_SPREAD = 1.0
 
 
 @dataclass(frozen=True)

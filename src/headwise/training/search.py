@@ -46,7 +46,9 @@ def grid_search(
     return sorted(zip(means, grid, strict=True), key=lambda result: result[0])
 
 
-def _answers(examples: Examples, rows: Array, held_out: Array, recipes: list[Recipe]) -> Iterator[Array]:
+def _answers(
+    examples: Examples, rows: Array, held_out: Array, recipes: list[Recipe]
+) -> Iterator[Array]:
     for _, group in groupby(recipes, lambda r: [v for k, v in r.settings.items() if "." in k]):
         alike = list(group)
         descriptors = alike[0].descriptors().values()
@@ -55,7 +57,9 @@ def _answers(examples: Examples, rows: Array, held_out: Array, recipes: list[Rec
         known, unknown = joiner.join(blocks), joiner.join(examples.blocks(descriptors, held_out))
         variance, angles = float(known.var(0).sum()), examples.angles[rows]
         if alike[0].regressor != "svr":
-            yield from (r.make_regressor(variance).fit(known, angles).predict(unknown) for r in alike)
+            yield from (
+                r.make_regressor(variance).fit(known, angles).predict(unknown) for r in alike
+            )
             continue
         within, across = squared_distances(known, known), squared_distances(unknown, known)
         machines = (recipe.make_regressor(variance) for recipe in alike)

@@ -25,7 +25,9 @@ def radial_map(head: Mesh) -> Array:
     x, y, z = (head.vertices.astype(float) - ORIGIN_MM).T
     distance = np.sqrt(x * x + y * y + z * z)
     azimuth, elevation = np.degrees((np.arctan2(x, -z), np.arcsin(y / distance)))
-    unrolled = np.column_stack((azimuth, elevation, np.ones_like(x))) * (_FAR_MM - distance)[:, None]
+    unrolled = (
+        np.column_stack((azimuth, elevation, np.ones_like(x))) * (_FAR_MM - distance)[:, None]
+    )
     in_front = head.triangles[(abs(azimuth) < 110)[head.triangles].all(1)]
     camera = Camera(1, 1, -_AZIMUTHS[0], -_ELEVATIONS[0], len(_AZIMUTHS), len(_ELEVATIONS))
     depth, seen = rasterise(unrolled, in_front, camera)
@@ -35,7 +37,9 @@ def radial_map(head: Mesh) -> Array:
     return cv2.GaussianBlur(np.where(closed - radial > 6, closed, radial), (0, 0), 0.8)
 
 
-def learn_shape(people: People, heads: int = 2500, points: int = 1000, modes: int = 28) -> FaceShape:
+def learn_shape(
+    people: People, heads: int = 2500, points: int = 1000, modes: int = 28
+) -> FaceShape:
     rng = np.random.default_rng(0)
     neutral = np.array([radial_map(people.head(rng, expression=False)) for _ in range(heads)])
     neutral = np.concatenate((neutral, neutral[:, :, ::-1]))
@@ -59,11 +63,13 @@ def learn_shape(people: People, heads: int = 2500, points: int = 1000, modes: in
     samples = neutral.reshape(len(neutral), -1)[:, chosen]
     pca = PCA(modes, random_state=0).fit(samples)
     unexplained = np.var(samples - pca.inverse_transform(pca.transform(samples)), axis=0)
+    _, y, z = (directions * mean[..., None] + ORIGIN_MM).reshape(-1, 3)[chosen].T
+    hair = 2.5 * np.clip((0.7 * np.maximum(z - 20, 0) - y - 25) / 30, 0, 1)  # forehead and temples
     parts = (
         directions.reshape(-1, 3)[chosen],
         pca.mean_,
         pca.components_.T * np.sqrt(pca.explained_variance_),
         normals.reshape(-1, 3)[chosen],
-        np.sqrt(unexplained + 3 * expression.ravel()[chosen]),
+        np.sqrt(unexplained + 1.5 * expression.ravel()[chosen] + hair**2),
     )
     return FaceShape(*(np.ascontiguousarray(part, np.float32) for part in parts))

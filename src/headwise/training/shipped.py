@@ -27,20 +27,25 @@ TERMS = (
     "The labelling network, opentrack's, was trained partly on non-commercial data. "
     "See docs/models.md."
 )
-_PAPERS = Recipe(detector="viola-jones", copies=1, mirror=True, max_rows=40_000)
-_SAEED = replace(_PAPERS, components=180, max_rows=15_000)
+_PAPERS = Recipe(detector="viola-jones", copies=1, mirror=True, max_rows=60_000)
+_SAEED = replace(_PAPERS, settings={"spread": 0.7}, components=140, max_rows=21_000)
 _SELIM = replace(_PAPERS, features=("grid",))
 RECIPES = {
     "svr": _SAEED,
     "svr-rgbd": replace(
-        _SAEED, features=("hog", "depth-hog", "hpc", "mcdp"), components=200, max_rows=11_000
+        _SAEED, features=("hog", "depth-hog", "hpc", "mcdp"), settings={}, max_rows=14_000
     ),
-    "rvm": replace(_SELIM, regressor="rvm", settings={"max_vectors": 400}),
+    "rvm": replace(
+        _SELIM, regressor="rvm", settings={"grid.light": "local-contrast", "max_vectors": 400}
+    ),
     "rvm-cascade": replace(
-        _SELIM, regressor="rvm-cascade", settings={"depth": 1, "branching": 8, "max_vectors": 280}
+        _SELIM,
+        regressor="rvm-cascade",
+        settings={"grid.light": "local-contrast", "max_vectors": 160},
+        search={"depth": (1, 2), "branching": (3, 4)},
     ),
 }
-_FACES = {"svr": 10_000, "svr-rgbd": 7_000, "rvm": 16_000, "rvm-cascade": 16_000}
+_FACES = {"svr": 18_000, "svr-rgbd": 11_000, "rvm": 20_000, "rvm-cascade": 20_000}
 
 
 def build_shipped(name: str, photographs: Path, heads: Path, log: Log) -> Archive:
@@ -49,7 +54,9 @@ def build_shipped(name: str, photographs: Path, heads: Path, log: Log) -> Archiv
     if recipe.needs_depth:
         people = People(heads)
         turner = HeadTurner(people.ict.average())
-        faces = [_with_rendered_depth(face, people, turner, seed) for seed, face in enumerate(faces)]
+        faces = [
+            _with_rendered_depth(face, people, turner, seed) for seed, face in enumerate(faces)
+        ]
     return train(faces, None, recipe, terms=TERMS, log=log)
 
 
@@ -59,10 +66,13 @@ def varied_faces(samples: list[Sample], count: int) -> list[Sample]:
     singles = [s for s in singles if s.labels[0].region.side > 70]  # type: ignore[union-attr]
     yaw, pitch, _ = rotations.to_euler(np.array([s.labels[0].rotation for s in singles])).T
     whole = np.array([s.labels[0].box is not None and s.labels[0].box[1] > 0 for s in singles])
-    weights = (1 + (yaw / 30) ** 2 + ((pitch - np.median(pitch)) / 12) ** 2).clip(max=6) * (1 + 2 * whole)
+    weights = (1 + (yaw / 30) ** 2 + ((pitch - np.median(pitch)) / 12) ** 2).clip(max=6) * (
+        1 + 2 * whole
+    )
     rng = np.random.default_rng(0)
     chosen = rng.choice(len(singles), min(count, len(singles)), False, weights / weights.sum())
-    return [singles[index] for index in chosen]
+    faces = (singles[index] for index in chosen)
+    return [replace(face, subject=face.subject or face.name) for face in faces]
 
 
 def _with_rendered_depth(sample: Sample, people: People, turner: HeadTurner, seed: int) -> Sample:

@@ -28,9 +28,13 @@ class Annotations:
         if suffix and not target.is_dir():
             allowed = _VIDEO_SUFFIXES if any(inputs.values()) else PICTURE_SUFFIXES
             if len(inputs) > 1:
-                raise UsageError(f"{target}: there are {len(inputs)} inputs; annotate into a folder")
+                raise UsageError(
+                    f"{target}: there are {len(inputs)} inputs; annotate into a folder"
+                )
             if suffix not in allowed:
-                raise UsageError(f"{target}: this input needs a name that ends in {', '.join(allowed)}")
+                raise UsageError(
+                    f"{target}: this input needs a name that ends in {', '.join(allowed)}"
+                )
             self.paths = dict.fromkeys(inputs, target)
             return
         self.paths, taken = {}, set()
@@ -38,7 +42,9 @@ class Annotations:
             source = Path(name.replace(":", "-"))
             suffix = source.suffix if source.suffix.lower() in PICTURE_SUFFIXES else ".jpg"
             suffix, stem, repeat = ".mp4" if timed else suffix, source.stem or "frames", 1
-            while (file := f"{stem}{f'-{repeat}' if repeat > 1 else ''}{suffix}").casefold() in taken:
+            while (
+                file := f"{stem}{f'-{repeat}' if repeat > 1 else ''}{suffix}"
+            ).casefold() in taken:
                 repeat += 1
             taken.add(file.casefold())
             self.paths[name] = target / file
@@ -46,7 +52,9 @@ class Annotations:
     @contextmanager
     def writing(self, clip: Clip) -> Iterator[Callable[[Frame, list[Head]], None]]:
         if not clip.timed:
-            yield lambda frame, heads: save_picture(annotated(frame, heads), self.paths[frame.source])
+            yield lambda frame, heads: save_picture(
+                annotated(frame, heads), self.paths[frame.source]
+            )
             return
         with replacing(self.paths[clip.name]) as draft, ExitStack() as files:
             encoder = _Encoder(draft, files)
@@ -73,7 +81,9 @@ class _Encoder:
 
         if self._stream is None:
             container = self._files.enter_context(av.open(f"file:{self._path}", "w"))
-            self._stream = container.add_stream("libx264", options={"crf": "20", "preset": "veryfast"})
+            self._stream = container.add_stream(
+                "libx264", options={"crf": "20", "preset": "veryfast"}
+            )
             # Colour at half resolution needs even sides.
             self._stream.height, self._stream.width = (side + side % 2 for side in pixels.shape[:2])
             self._stream.pix_fmt = "yuv420p"

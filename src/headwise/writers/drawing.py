@@ -36,7 +36,11 @@ def annotated(frame: Frame, heads: list[Head]) -> Array:
             cv2.line(canvas, origin, tip, colour, thickness + 1, cv2.LINE_AA, shift=4)
         yaw, pitch, roll = map(round, head.angles())
         name = "" if head.track_id is None else f"#{head.track_id} "
-        _label(canvas, f"{name}yaw {yaw} pitch {pitch} roll {roll}", x, y - thickness, w)
+        words = ("yaw ", "pitch ", "roll ") if w >= 60 else ("y", "p", "r")
+        text = " ".join(
+            f"{word}{angle}" for word, angle in zip(words, (yaw, pitch, roll), strict=True)
+        )
+        _label(canvas, name + text, x, y - thickness, w)
     return canvas
 
 
@@ -46,10 +50,14 @@ def _label(canvas: Array, text: str, x: int, bottom: int, box_width: int) -> Non
     (width, height), below = cv2.getTextSize(text, _FONT, scale, thickness)
     x, bottom = max(min(x, canvas.shape[1] - width), 0), max(bottom, height + below + 2)
     cv2.rectangle(canvas, (x, bottom - height - below - 2), (x + width, bottom), (20, 20, 20), -1)
-    cv2.putText(canvas, text, (x, bottom - below), _FONT, scale, _BOX_COLOUR, thickness, cv2.LINE_AA)
+    cv2.putText(
+        canvas, text, (x, bottom - below), _FONT, scale, _BOX_COLOUR, thickness, cv2.LINE_AA
+    )
 
 
 def _depth_picture(depth_mm: Array) -> Array:
     known = depth_mm > 0
     near, far = np.percentile(depth_mm[known], (1, 95)) if known.any() else (0, 1)
-    return (np.clip(255 - 200 * (depth_mm - near) / (far - near + 1), 40, 255) * known).astype(np.uint8)
+    return (np.clip(255 - 200 * (depth_mm - near) / (far - near + 1), 40, 255) * known).astype(
+        np.uint8
+    )

@@ -28,7 +28,9 @@ class OpentrackSender:
         try:
             self._address = socket.gethostbyname(host or "127.0.0.1"), int(port or _DEFAULT_PORT)
         except (OSError, ValueError) as error:
-            raise UsageError(f"{address}: expected HOST or HOST:PORT ({describe(error)})") from error
+            raise UsageError(
+                f"{address}: expected HOST or HOST:PORT ({describe(error)})"
+            ) from error
         if not 0 < self._address[1] < 65536:
             raise UsageError(f"{address}: a port lies between 1 and 65535")
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)

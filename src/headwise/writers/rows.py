@@ -24,12 +24,17 @@ _POSE_COLUMNS: Columns = (
     | _floats("x y w h confidence yaw pitch roll sigma_deg qx qy qz qw x_mm y_mm z_mm")
     | {"reference": str}
 )
-_OPENFACE_COLUMNS: Columns = (
-    {"frame": int, "face_id": int, "timestamp": float, "confidence": float, "success": int}
-    | _floats("pose_Tx pose_Ty pose_Tz pose_Rx pose_Ry pose_Rz")
-)
+_OPENFACE_COLUMNS: Columns = {
+    "frame": int,
+    "face_id": int,
+    "timestamp": float,
+    "confidence": float,
+    "success": int,
+} | _floats("pose_Tx pose_Ty pose_Tz pose_Rx pose_Ry pose_Rz")
 GESTURE_COLUMNS: Columns = (
-    {"source": str, "track_id": int, "gesture": str} | _floats("start_s end_s confidence") | {"count": int, "amplitude_deg": float}
+    {"source": str, "track_id": int, "gesture": str}
+    | _floats("start_s end_s confidence")
+    | {"count": int, "amplitude_deg": float}
 )
 
 
@@ -49,7 +54,9 @@ class Layout:
         if self.openface:
             return _OPENFACE_COLUMNS
         evidence: Columns = {"evidence": str} if self.evidence else {}
-        return _POSE_COLUMNS | evidence | (_floats("raw_yaw raw_pitch raw_roll") if self.raw else {})
+        return (
+            _POSE_COLUMNS | evidence | (_floats("raw_yaw raw_pitch raw_roll") if self.raw else {})
+        )
 
     def rows(self, frame: Frame, heads: list[Head]) -> Iterator[Row]:
         if self.openface:

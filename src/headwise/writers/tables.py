@@ -32,7 +32,7 @@ def open_table(path: Path | None, columns: Columns, keep_partial: bool = True) -
     """
     if path is None:
         with suppress(NothingDoneError):
-            yield _csv(sys.stdout, columns)
+            yield csv_writer(sys.stdout, columns)
         sys.stdout.flush()
         return
     check_table_name(path)
@@ -65,11 +65,13 @@ def _writer(path: Path, suffix: str, columns: Columns, files: ExitStack) -> Writ
         return files.enter_context(_parquet(path, columns))
     text = files.enter_context(path.open("w", encoding="utf-8", newline=""))
     if suffix == ".csv":
-        return _csv(text, columns)
-    return lambda row: text.write(json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False) + "\n")
+        return csv_writer(text, columns)
+    return lambda row: text.write(
+        json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False) + "\n"
+    )
 
 
-def _csv(text: IO[str], columns: Columns) -> Write:
+def csv_writer(text: IO[str], columns: Columns) -> Write:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)
     return lambda row: writer.writerow((_not_a_formula(row[0]), *row[1:]))
@@ -77,7 +79,9 @@ def _csv(text: IO[str], columns: Columns) -> Write:
 
 def _not_a_formula(source: Cell) -> Cell:
     """A spreadsheet would run `=cmd.jpg`; `./=cmd.jpg` is text, and names the same file."""
-    return f"./{source}" if isinstance(source, str) and source.startswith(_FORMULA_STARTS) else source
+    return (
+        f"./{source}" if isinstance(source, str) and source.startswith(_FORMULA_STARTS) else source
+    )
 
 
 @contextmanager
@@ -91,7 +95,9 @@ def _parquet(path: Path, columns: Columns) -> Iterator[Write]:
 
     def flush() -> None:
         if waiting:
-            writer.write_table(pyarrow.table(list(map(list, zip(*waiting, strict=True))), schema=schema))
+            writer.write_table(
+                pyarrow.table(list(map(list, zip(*waiting, strict=True))), schema=schema)
+            )
             waiting.clear()
 
     def write(row: Row) -> None:

@@ -16,7 +16,11 @@ from headwise.writers.page import ANGLE_COLOURS, Html, image, new_figure, table,
 
 FACING_DEG = 20.0
 _MOST_PLOTS = 30
-_GESTURE_COLOURS = {"shake": ANGLE_COLOURS["yaw"], "nod": ANGLE_COLOURS["pitch"], "tilt": ANGLE_COLOURS["roll"]}
+_GESTURE_COLOURS = {
+    "shake": ANGLE_COLOURS["yaw"],
+    "nod": ANGLE_COLOURS["pitch"],
+    "tilt": ANGLE_COLOURS["roll"],
+}
 
 
 class VideoSummary:
@@ -53,7 +57,15 @@ class VideoSummary:
             f"{self.reference.replace('_', ' ')}. Positive yaw is to the left of the picture, pitch "
             f"up, and roll clockwise. Facing the camera means within {FACING_DEG:g} degrees of it.",
         )
-        header = ("Person", "From (s)", "To (s)", "Seen (s)", "Facing the camera", "Gaps", "Gestures")
+        header = (
+            "Person",
+            "From (s)",
+            "To (s)",
+            "Seen (s)",
+            "Facing the camera",
+            "Gaps",
+            "Gestures",
+        )
         yield table(header, (self._overview(who, rows, edges) for who, rows in people.items()))
         longest = sorted(people, key=lambda who: -len(people[who]))[:_MOST_PLOTS]
         for who in (who for who in people if who in longest):
@@ -64,7 +76,9 @@ class VideoSummary:
     def _overview(self, who: int | None, rows: Array, edges: Array) -> tuple[object, ...]:
         frames = rows[:, 0].astype(int)
         seconds = np.diff(edges)[frames]
-        spans = (f"{value:.1f}" for value in (edges[frames[0]], edges[frames[-1] + 1], seconds.sum()))
+        spans = (
+            f"{value:.1f}" for value in (edges[frames[0]], edges[frames[-1] + 1], seconds.sum())
+        )
         facing = f"{seconds @ rows[:, 1] / seconds.sum():.0%}"
         return who, *spans, facing, len(_gaps(frames, edges)), len(self._gestures_of(who))
 
@@ -91,14 +105,27 @@ class VideoSummary:
         if gestures:
             yield table(
                 ("Gesture", "From (s)", "To (s)", "Count", "Amplitude (°)"),
-                ((g.gesture, f"{g.start_s:.2f}", f"{g.end_s:.2f}", g.cycles, f"{g.amplitude_deg:.0f}") for g in gestures),
+                (
+                    (
+                        g.gesture,
+                        f"{g.start_s:.2f}",
+                        f"{g.end_s:.2f}",
+                        g.cycles,
+                        f"{g.amplitude_deg:.0f}",
+                    )
+                    for g in gestures
+                ),
             )
         if gaps:
-            yield tag("p", "Not seen: ", ", ".join(f"{start:.2f} to {end:.2f} s" for start, end in gaps))
+            yield tag(
+                "p", "Not seen: ", ", ".join(f"{start:.2f} to {end:.2f} s" for start, end in gaps)
+            )
 
 
 def _gaps(frames: Array, edges: Array) -> list[tuple[float, float]]:
-    return [(edges[frames[n] + 1], edges[frames[n + 1]]) for n in np.flatnonzero(np.diff(frames) > 1)]
+    return [
+        (edges[frames[n] + 1], edges[frames[n + 1]]) for n in np.flatnonzero(np.diff(frames) > 1)
+    ]
 
 
 def write_video_report(path: Path, summaries: list[VideoSummary]) -> None:

@@ -1,5 +1,7 @@
 """The two networks. Plain 3x3 convolutions are what CPUs run fastest, in training and in int8."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -33,7 +35,7 @@ class PoseNetwork(nn.Module):
     def __init__(self, size: int = 64, widths: tuple[int, ...] = (16, 32, 64, 128)) -> None:
         super().__init__()
         layers: list[nn.Module] = [_conv(1, widths[0], 2, 5)]
-        for inputs, outputs in zip(widths, widths[1:], strict=False):
+        for inputs, outputs in pairwise(widths):
             layers += [_conv(inputs, outputs, 2), _Residual(outputs)]
         self.size = size
         self.body = nn.Sequential(*layers)
@@ -66,7 +68,10 @@ class DetectorNetwork(nn.Module):
             self.get_parameter("head.bias").copy_(torch.tensor((-4.0, 0, 0, 0, 1, 0)))
 
     def forward(self, pictures: Tensor) -> Tensor:
-        x = functional.pixel_unshuffle((pictures.float() - 128) / 64, 4)
+        return self.from_blocks(functional.pixel_unshuffle(pictures, 4))
+
+    def from_blocks(self, blocks: Tensor) -> Tensor:
+        x = (blocks.float() - 128) / 64
         with _fast_precision(x, self.training):
             x = self.body(x.contiguous(memory_format=torch.channels_last))
         return self.head(x.float())

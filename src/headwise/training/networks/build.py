@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from headwise.archive import Archive, open_archive
-from headwise.arrays import Log
+from headwise.arrays import Array, Log
 from headwise.datasets import Sample
 from headwise.depth.relief import depth_levels, depth_view
 from headwise.detectors.network import NetworkDetector, grey_levels
@@ -18,7 +18,9 @@ from headwise.networks.pose import MOST_VIEWS, PoseReader
 from headwise.networks.runtime import Runtime
 from headwise.synthesis.people import People
 from headwise.synthesis.turning import HeadTurner
-from headwise.training.networks import export, loop
+from headwise.training.networks import loop
+from headwise.training.networks.export import export
+from headwise.geometry.crop import Region
 from headwise.training.networks.architectures import DetectorNetwork, PoseNetwork
 from headwise.training.networks.calibrate import rendered_faces, sigma_terms
 from headwise.training.networks.corpus import Corpus, photo_corpora
@@ -33,6 +35,7 @@ from headwise.training.networks.pose_batches import PoseBatches, pose_losses
 from headwise.training.shape import learn_shape
 
 _STEPS = {"detector": 40_000, "pose": 36_000, "depth_detector": 10_000, "depth_pose": 9_000}
+_UNRENDERED_DEG = 2.5  # assumed, for what real heads and sensors have and renders lack
 _DEPTH_SCENES = 16_000
 _VARIANTS: dict[str, dict[str, Any]] = {
     "default": {"views": 1, "scores": {"propose": 0.35, "accept": 0.9}},
@@ -47,26 +50,30 @@ class Run(NamedTuple):
     log: Log
 
     def network(
-        self, name: str, network: nn.Module, batches: PoseBatches | DetectorBatches
+        self,
+        name: str,
+        network: PoseNetwork | DetectorNetwork,
+        batches: PoseBatches | DetectorBatches,
+        until: float = 1.0,
     ) -> bytes:
-        """The trained network as int8 ONNX."""
+        """The network as int8 ONNX, trained for the share `until` of its steps."""
         is_pose = isinstance(batches, PoseBatches)
-        losses: Callable[..., dict[str, torch.Tensor]] = pose_losses if is_pose else detector_losses
+        losses = pose_losses if is_pose else detector_losses
 
         def step(network: nn.Module, rng: np.random.Generator, device: torch.device) -> Any:
             batch = batches.draw(256 if is_pose else 48, rng)
             return losses(network, *(torch.from_numpy(part).to(device) for part in batch))
 
         steps = max(round(_STEPS[name] * self.effort), 2)
-        loop.fit(network, step, steps, self.folder / f"{name}.pt", self.log)
-        examples = batches.draw(512, np.random.default_rng(0))[0]
-        outputs = ["pose", "embedding"] if is_pose else ["map"]
-        exported = export.to_onnx(network, examples, outputs, any_size=not is_pose)
-        return export.to_int8(exported, examples, self.log)
+        loop.fit(network, step, steps, self.folder / f"{name}.pt", self.log, round(steps * until))
+        return export(network, batches.draw(512, np.random.default_rng(0))[0], self.log)
 
-    def add_lookalikes(self, corpus: Corpus, detector: bytes, pyramid: Any) -> None:
+    def lookalikes(
+        self, corpus: Corpus, detector: bytes, pyramid: Any, pose: bytes | None = None
+    ) -> list[tuple[Array, Region]]:
         finder = NetworkDetector(Runtime().load(detector), pyramid)
-        corpus.lookalikes = find_lookalikes(finder, corpus.scenes, self.log)
+        reader = PoseReader(Runtime().load(pose)) if pose else None
+        return find_lookalikes(finder, corpus.scenes, self.log, reader)
 
 
 def build_networks(
@@ -78,9 +85,13 @@ def build_networks(
     model = _depth_stage(people, run) if people else open_archive("default")
     training, held_out = photo_corpora(samples, run.log)
     detector = run.network("detector", DetectorNetwork(), DetectorBatches(training))
-    run.add_lookalikes(training, detector, grey_levels)
+    training.lookalikes = run.lookalikes(training, detector, grey_levels)
     turner = HeadTurner(people.ict.average()) if people else None
-    pose = run.network("pose", PoseNetwork(), PoseBatches(training, 64, turner))
+    batches = PoseBatches(training, 64, turner)
+    early = run.network("pose", PoseNetwork(), batches, until=0.6)
+    hard = run.lookalikes(training, detector, grey_levels, early)
+    training.lookalikes = hard + training.lookalikes[::2]
+    pose = run.network("pose", PoseNetwork(), batches)
     exact = rendered_faces(people.ict) if people else []
     sigma = sigma_terms(PoseReader(Runtime().load(pose)), held_out.faces, exact)
     model.members |= {"detector.onnx": detector, "pose.onnx": pose}
@@ -93,11 +104,12 @@ def _depth_stage(people: People, run: Run) -> Archive:
     count = max(round(_DEPTH_SCENES * min(run.effort, 1)), 20)
     corpus = rendered_corpus(people, range(count), run.log)
     detector = run.network("depth_detector", DetectorNetwork(), DepthDetectorBatches(corpus))
-    run.add_lookalikes(corpus, detector, depth_levels)
+    corpus.lookalikes = run.lookalikes(corpus, detector, depth_levels)
     network = PoseNetwork(48, (16, 32, 48, 80))
     pose = run.network("depth_pose", network, DepthPoseBatches(corpus, network.size))
     held_out = rendered_corpus(people, range(count, count + 10 + count // 40), run.log).faces
     sigma = sigma_terms(PoseReader(Runtime().load(pose), depth_view), held_out, [])
+    sigma["floor_deg"] = _UNRENDERED_DEG
     stage = Archive(
         {"kind": "neural", "depth_scores": _DEPTH_SCORES, "sigma": {"depth": sigma}},
         {"depth_detector.onnx": detector, "depth_pose.onnx": pose},

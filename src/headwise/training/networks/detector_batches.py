@@ -43,7 +43,9 @@ class DetectorBatches:
                 _mark(targets[row], region, sure)
             if rng.random() < 0.5:
                 patch = patch[:, ::-1]
-                targets[row] = targets[row, :, :, ::-1] * np.reshape((1, -1, 1, 1, 1, -1), (6, 1, 1))
+                targets[row] = targets[row, :, :, ::-1] * np.reshape(
+                    (1, -1, 1, 1, 1, -1), (6, 1, 1)
+                )
             patches[row, 0] = patch
         return patches, targets
 

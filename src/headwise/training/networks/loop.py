@@ -16,8 +16,15 @@ _MUON_RATE, _ADAM_RATE = 0.02, 0.003
 _CHECKPOINT_EVERY = 250
 
 
-def fit(network: nn.Module, losses: Losses, steps: int, checkpoint: Path, log: Log) -> None:
-    """Train until `steps` are done, carrying on from `checkpoint` if it exists."""
+def fit(
+    network: nn.Module,
+    losses: Losses,
+    steps: int,
+    checkpoint: Path,
+    log: Log,
+    pause_at: int | None = None,
+) -> None:
+    """Train for `steps`, or up to `pause_at`, carrying on from `checkpoint` if it exists."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     torch.set_flush_denormal(True)
@@ -36,7 +43,8 @@ def fit(network: nn.Module, losses: Losses, steps: int, checkpoint: Path, log: L
             part.load_state_dict(state[name])  # type: ignore[attr-defined]
     network.train()
     history: dict[str, list[float]] = {}
-    for step in range(done, steps):
+    last = pause_at or steps
+    for step in range(done, last):
         rate = min((step + 1) / min(0.02 * steps, 300), 1.0) * (1 - step / steps)
         muon.param_groups[0]["lr"], adam.param_groups[0]["lr"] = (
             rate * _MUON_RATE,
@@ -51,7 +59,7 @@ def fit(network: nn.Module, losses: Losses, steps: int, checkpoint: Path, log: L
         adam.step()
         for name, loss in named.items():
             history.setdefault(name, []).append(loss.item())
-        if (step + 1) % _CHECKPOINT_EVERY == 0 or step + 1 == steps:
+        if (step + 1) % _CHECKPOINT_EVERY == 0 or step + 1 == last:
             state = {name: part.state_dict() for name, part in parts.items()}  # type: ignore[attr-defined]
             checkpoint.parent.mkdir(parents=True, exist_ok=True)
             torch.save(state | {"step": step + 1}, checkpoint.with_suffix(".part"))

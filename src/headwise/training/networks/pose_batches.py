@@ -14,7 +14,7 @@ from headwise.synthesis.turning import HeadTurner, nearby_pose
 from headwise.training.networks import augment
 from headwise.training.networks.corpus import Corpus, Face
 
-_EMPTY_SHARE = 0.08
+_EMPTY_SHARE = 0.12
 _TURNED_SHARE = 0.35
 
 
@@ -33,7 +33,7 @@ class PoseBatches:
         targets = np.zeros((count, 13), np.float32)
         empty = round(count * _EMPTY_SHARE)
         for row in range(empty):
-            crops[row, 0] = self.view(*self._empty_region(rng), rng)
+            crops[row, 0] = self.view(*self._empty_region(rng), rng)[:, :: 1 - 2 * (row % 2)]
         chosen = np.searchsorted(self._cumulative[:-1], rng.random(count))
         for row in range(empty, count):
             crops[row, 0], targets[row] = self._example(self.corpus.faces[chosen[row]], rng)
@@ -76,9 +76,9 @@ class PoseBatches:
         return view, np.array((*rotation.ravel().tolist(), u, v, math.log(region.side / side), 1))
 
     def _empty_region(self, rng: np.random.Generator) -> tuple[Array, Region]:
-        if self.corpus.lookalikes and rng.random() < 0.65:
+        if self.corpus.lookalikes and rng.random() < 0.8:
             picture, region = self.corpus.lookalikes[rng.integers(len(self.corpus.lookalikes))]
-            dx, dy, zoom, tilt = rng.normal(0, 0.08, 4).tolist()
+            dx, dy, zoom, tilt = rng.normal(0, 0.05, 4).tolist()
             x, y = region.to_picture(dx, dy)
             return picture, Region(x, y, region.side * math.exp(zoom), region.angle + 3 * tilt)
         for _ in range(100):
@@ -94,7 +94,7 @@ class PoseBatches:
 def shows(region: Region, face: Region) -> bool:
     """Whether a crop of `region` is near enough to `face` that it could be refined onto it."""
     distance = math.hypot(region.x - face.x, region.y - face.y)
-    return distance < 0.6 * max(region.side, face.side) and 0.35 < region.side / face.side < 4
+    return distance < 0.6 * max(region.side, face.side) and 0.5 < region.side / face.side < 3
 
 
 def pose_losses(network: nn.Module, crops: Tensor, targets: Tensor) -> dict[str, Tensor]:
@@ -111,5 +111,5 @@ def pose_losses(network: nn.Module, crops: Tensor, targets: Tensor) -> dict[str,
         "rotation": chord.mean(),
         "region": 0.5 * (face[:, 6:9] - truth[:, 9:12]).abs().sum(1).mean(),
         "error": 0.02 * (chord.detach() / math.sqrt(2) * torch.exp(-log_error) + log_error).mean(),
-        "face": 0.15 * functional.binary_cross_entropy_with_logits(outputs[:, 10], is_face),
+        "face": 0.25 * functional.binary_cross_entropy_with_logits(outputs[:, 10], is_face),
     }

@@ -1,0 +1,101 @@
+"""The papers' descriptors and regressors, beside scikit-learn and fastrvm."""
+
+import sys
+
+import numpy as np
+from sklearn.svm import SVR
+from threadpoolctl import threadpool_limits
+
+from benchmarks.harness import command, each_ms, one_core, row, seconds
+from headwise import Recipe
+from headwise.archive import open_archive
+from headwise.datasets import load_dataset
+from headwise.features import FEATURES, Hog, IntensityGrid
+from headwise.models.classical import Pipeline
+from headwise.regressors import RelevanceVectorRegressor, SupportVectorRegressor
+from headwise.training.examples import Examples
+
+_SELIM_GAMMA = 1 / (2 * 13**2)
+_LARGE_FIT = """
+import sys, numpy as np
+from headwise.regressors import RelevanceVectorRegressor
+RelevanceVectorRegressor(gamma=1 / 338).fit(*np.load(sys.argv[1]).values())
+"""
+
+
+def _biwi(bench, part, **recipe):
+    samples = load_dataset(bench.data / "test/biwi_crops.parquet")[part]
+    return Examples(samples, Recipe(detector="none", **recipe))
+
+
+def _rows(examples, descriptor):
+    return descriptor.transform(row.patch for row in examples.rows), examples.angles
+
+
+@one_core()
+def features(bench):
+    samples = load_dataset(bench.data / "test/biwi_rgbd_11")[::12]
+    patches = [row.patch for row in Examples(samples, Recipe("hog,hpc")).rows]
+    limits = {"hog": 0.5, "lbp": 0.5, "gabor": 5, "hpc,mcdp": 0.3}
+    with threadpool_limits(1):
+        for names in (*limits, "depth-hog", "depth-lbp", "grid", "embedding"):
+            ms = sum(each_ms(FEATURES[name]().describe, patches) for name in names.split(","))
+            limit = limits.get(names)
+            row(f"extract `{names}`", ms, "ms", None, f"{limit} ms", limit and ms < limit)
+        rvm = Pipeline.from_archive(open_archive("rvm"))
+        grid = rvm.features["grid"]
+        ms = each_ms(
+            lambda p: rvm.regressor.predict(rvm.joiner.join([grid.describe(p)[None]]), True),
+            patches,
+        )
+        row("`rvm`: features, prediction and deviation", ms, "ms", None, "0.1 ms", ms < 0.1)
+
+
+@one_core()
+def svr(bench):
+    X, Y = _rows(_biwi(bench, slice(None, None, 6)), Hog())
+    settings, singles = {"C": 40, "epsilon": 2}, X[:60, None]
+    ours, theirs = SupportVectorRegressor(**settings), [SVR(**settings) for _ in range(3)]
+    with threadpool_limits(1):
+        fit = seconds(lambda: ours.fit(X, Y))
+        peer = seconds(lambda: [svr.fit(X, y) for svr, y in zip(theirs, Y.T, strict=True)])
+        row(f"SVR fit, {X.shape} HOG", fit, "s", ("3 SVRs", peer), "15x", peer / fit >= 15)
+        ms = each_ms(ours.predict, singles)
+        peer = each_ms(lambda x: [svr.predict(x) for svr in theirs], singles, 3)
+        row("SVR, one row", ms, "ms", ("3 SVRs", peer), "10x", peer / ms >= 10)
+    expected = np.column_stack([svr.predict(X[:200]) for svr in theirs])
+    row("SVR, largest difference from them", abs(ours.predict(X[:200]) - expected).max(), "degrees")
+
+
+@one_core()
+def rvm(bench):
+    from fastrvm import RVR
+
+    X, Y = _rows(_biwi(bench, slice(490)), IntensityGrid())
+    test = np.arange(len(X)) % 4 == 0
+    ours, theirs = RelevanceVectorRegressor(_SELIM_GAMMA), []
+
+    def fit_theirs():
+        for y in Y[~test].T:
+            machine = RVR(kernel="rbf", gamma=_SELIM_GAMMA, fit_intercept=True)
+            theirs.append(machine.fit(X[~test].astype(float), y))
+
+    with threadpool_limits(1):
+        fit, peer = seconds(lambda: ours.fit(X[~test], Y[~test])), seconds(fit_theirs)
+    row(f"RVM fit, {(~test).sum()} rows", fit, "s", ("3 fastrvm", peer), "10x", peer / fit >= 10)
+    error = abs(ours.predict(X[test]) - Y[test]).mean()
+    peer = abs(np.column_stack([m.predict(X[test].astype(float)) for m in theirs]) - Y[test]).mean()
+    row("RVM error", error, "degrees", ("fastrvm", peer), "within 10%", error <= 1.1 * peer)
+    X, Y = _rows(_biwi(bench, slice(10_000), copies=1), IntensityGrid())
+    np.savez(bench.scratch / "rows.npz", X, Y)
+    took, peak = command(bench.scratch / "rows.npz", program=(sys.executable, "-c", _LARGE_FIT))
+    row("RVM fit, 20,000 rows", took, "s", None, "600 s", took <= 600)
+    row("RVM fit, 20,000 rows, memory", peak, "MB", None, "4000 MB", peak <= 4000)
+
+
+def leave_two_out(bench):
+    options = ("--features", "hog", "--detector", "none", "--protocol", "leave-two-out")
+    options += ("--copies", "1", "--mirror", "--max-rows", "9000")
+    took, peak = command("evaluate", bench.data / "test/biwi_crops.parquet", *options)
+    row("`evaluate`: HOG + SVR, leave two out", took, "s", None, "180 s", took < 180)
+    row("the same, memory", peak, "MB", None, "3000 MB", peak < 3000)

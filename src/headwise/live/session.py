@@ -1,0 +1,132 @@
+"""What one open page asks for, and the answers. No frame is kept."""
+
+import io
+import json
+import struct
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from headwise.alignment import Alignment
+from headwise.archive import SHIPPED
+from headwise.errors import InputError, UsageError, reading
+from headwise.estimator import Estimator
+from headwise.gestures.detector import GestureDetector
+from headwise.head import Head
+from headwise.sources.frames import Rig
+from headwise.sources.images import read_image
+from headwise.tracking.tracker import Tracker
+from headwise.writers.drawing import axis_lines
+from headwise.writers.opentrack import OpentrackSender
+from headwise.writers.rows import Layout
+from headwise.writers.tables import csv_writer
+
+_PREFIX = struct.Struct("<dd")  # before a picture: seconds, and by how much the page shrank it
+_MOST_PIXELS = 20_000_000
+
+
+@dataclass
+class Service:
+    """What all pages share. A page picks a model by name, and never names a file."""
+
+    model: str = "default"
+    rig: Rig = field(default_factory=Rig)
+    min_face: float | None = None
+    alignment: Alignment = field(default_factory=Alignment)
+    opentrack: OpentrackSender | None = None
+
+    def __post_init__(self) -> None:
+        self.first = Path(self.model).name
+        self.choices = {name: name for name in SHIPPED if name != "svr-rgbd"} | {
+            self.first: self.model
+        }
+        self._estimators: dict[str, Estimator] = {}
+        self.estimator(self.first)
+
+    def estimator(self, name: str) -> Estimator:
+        if name not in self.choices:
+            raise UsageError(f"there is no model '{name}'")
+        if name not in self._estimators:
+            model = self.choices[name]
+            self._estimators[name] = Estimator(
+                model, min_face=self.min_face, alignment=self.alignment
+            )
+        return self._estimators[name]
+
+
+class Session:
+    def __init__(self, service: Service) -> None:
+        self._service, self._layout = service, Layout()
+        self._tracker, self._gestures = Tracker(service.estimator(service.first)), GestureDetector()
+        self._source, self._index, self._still = "webcam", 0, False
+        self._csv = io.StringIO()
+        self._write = csv_writer(self._csv, self._layout.columns)
+
+    def greeting(self) -> dict[str, Any]:
+        service = self._service
+        return {"models": list(service.choices), "model": service.first, "header": self._take_csv()}
+
+    def command(self, text: str) -> dict[str, Any]:
+        """`{"model": NAME}`, `{"source": NAME, "still": BOOL}`, `{"recentre": true}` or `{"end": true}`."""
+        with reading("the page's message", "a command"):
+            command = dict(json.loads(text))
+            if "model" in command:
+                self._restart(self._service.estimator(command["model"]))
+            if "source" in command:
+                self._source, self._still = str(command["source"])[:255], bool(command.get("still"))
+                self._index = 0
+                self._restart(self._tracker.estimator)
+                self._tracker.alignment = self._service.alignment
+        if "recentre" in command and not self._tracker.recentre():
+            raise InputError("there is no head in view to centre on")
+        return (
+            {"gestures": [g._asdict() for g in self._gestures.finish()]} if "end" in command else {}
+        )
+
+    def _restart(self, estimator: Estimator) -> None:
+        alignment, self._tracker = self._tracker.alignment, Tracker(estimator)
+        self._tracker.alignment, self._gestures = alignment, GestureDetector()
+
+    def frame(self, message: bytes) -> dict[str, Any]:
+        with reading(self._source, "a frame"):
+            time_s, shrunk = _PREFIX.unpack_from(message)
+            if not 1 <= shrunk < 1000:
+                raise InputError(f"cannot have been shrunk by {shrunk}")
+            image = read_image(io.BytesIO(message[_PREFIX.size :]), self._source, _MOST_PIXELS)
+        if self._still:
+            self._restart(self._tracker.estimator)
+        frame = self._service.rig.frame(image, None, self._source, self._index, time_s)
+        heads = self._tracker.update_frame(frame)
+        gestures = self._gestures.update(heads, time_s)
+        if self._still:
+            frame, heads = replace(frame, time_s=None), [head.but(track_id=None) for head in heads]
+        else:
+            self._index += 1
+        if self._service.opentrack:
+            self._service.opentrack.send(heads)
+        originals = [head.but(box=tuple(side * shrunk for side in head.box)) for head in heads]
+        for row in self._layout.rows(frame, originals):
+            self._write(row)
+        return {
+            "time_s": time_s,
+            "heads": [_shown(head) for head in heads],
+            "gestures": [gesture._asdict() for gesture in gestures],
+            "csv": self._take_csv(),
+        }
+
+    def _take_csv(self) -> str:
+        text = self._csv.getvalue()
+        self._csv.seek(0)
+        self._csv.truncate()
+        return text
+
+
+def _shown(head: Head) -> dict[str, Any]:
+    return {
+        "id": head.track_id,
+        "box": head.box,
+        "angles": head.angles(),
+        "sigma_deg": head.sigma_deg,
+        "reference": head.reference,
+        "axes": axis_lines(head).tolist(),
+    }

@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+import motion
+from headwise import Camera, GestureDetector, Head, Tracker
+from headwise.geometry import rotations
+from headwise.geometry.crop import Region
+from headwise.geometry.placement import Placement
+from headwise.sources.video import Video
+from support import rows, run, scene, write_video
+
+TIMES = np.arange(0, 8, 1 / 30)
+
+
+def detect(axis, angle, rest=(0, 0, 0)):
+    turns = rotations.from_euler(np.outer(angle, np.eye(3)[axis]))
+    return motion.detect(TIMES, rotations.from_euler(rest) @ turns)
+
+
+@pytest.fixture(scope="module")
+def traces(data, estimator):
+    """Real people who talk and pull faces, at 30 Hz."""
+    tracker = Tracker(estimator, smooth=False)
+    with Video(data / "samples/video/one_person.mp4") as video:
+        seen = np.array(
+            [(t, *tracker.update(grey, t)[0].angles()) for t, grey in video if t < 15.5]
+        )
+    found = [
+        np.column_stack([np.interp(np.arange(0, 15, 1 / 30), seen[:, 0], a) for a in seen.T[1:]])
+    ]
+    for clip in sorted((data / "samples/youtube_faces/frame_images_DB/Aaron_Eckhart").iterdir()):
+        found.append(
+            np.array([estimator.estimate(path)[0].angles() for path in sorted(clip.iterdir())])
+        )
+    return found
+
+
+@pytest.mark.parametrize("rate", [10, 15, 30, 60])
+def test_f1_on_generated_motion(rate):
+    counts = motion.score(rate, range(20))
+    print(f"{rate} Hz: {counts}, F1 {motion.f1(counts):.3f}")
+    assert motion.f1(counts) >= 0.95
+
+
+@pytest.mark.parametrize("rate", [10, 30])
+def test_f1_over_real_pose_traces(traces, rate):
+    counts = motion.score(rate, range(20, 44), traces)
+    print(f"{rate} Hz over real traces: {counts}, F1 {motion.f1(counts):.3f}")
+    assert motion.f1(counts) >= 0.95
+
+
+@pytest.mark.parametrize(("name", "axis"), motion.AXES.items())
+@pytest.mark.parametrize(("hertz", "size"), [(0.5, 50), (1.5, 16), (3, 6)])
+def test_start_end_count_and_amplitude(name, axis, hertz, size):
+    end = 1 + 3 / hertz
+    angle = size / 2 * np.sin(2 * np.pi * hertz * (TIMES - 1)) * (TIMES > 1) * (TIMES < end)
+    (gesture,) = detect(axis, angle, rest=(40, -15, 10))
+    assert (gesture.gesture, gesture.cycles) == (name, 3)
+    assert (gesture.start_s, gesture.end_s) == pytest.approx((1, end), abs=0.2)
+    assert gesture.amplitude_deg == pytest.approx(size, rel=0.15)
+
+
+def test_turns_and_glances_are_no_gestures():
+    for axis in range(3):
+        assert detect(axis, 40 * motion.ease(TIMES, 1, 0.5)) == []
+    assert detect(0, 40 * (motion.ease(TIMES, 1, 0.4) - motion.ease(TIMES, 1.4, 0.4))) == []
+
+
+def test_a_stream_reports_each_person_once_and_soon():
+    detector, reports = GestureDetector(), []
+    for t in TIMES:
+        swing = 8 * np.sin(4 * np.pi * t) * (1 < t < 2.5)
+        poses = enumerate(rotations.from_euler([(swing, 0, 0), (0, swing, 0)]))
+        heads = [Head((0, 0, 1, 1), 1, matrix, Region(0, 0, 1), track_id=n) for n, matrix in poses]
+        reports += [(g.track_id, g.gesture, t < 4.3) for g in detector.update(heads, t)]
+    assert reports == [(0, "shake", True), (1, "nod", True)]
+    assert detector.finish() == []
+
+
+def test_the_command_on_a_rolled_photograph(tmp_path):
+    frames = [
+        scene((160, 120, 100, 14 * np.sin(2 * np.pi * n / 25) * (25 < n < 75))) for n in range(100)
+    ]
+    (row,) = rows(run("gestures", write_video(tmp_path / "tilt.mp4", frames)).stdout)
+    assert list(row)[:6] == ["source", "track_id", "gesture", "start_s", "end_s", "confidence"]
+    assert (row["gesture"], row["count"]) == ("tilt", "2")
+
+
+def test_rendered_video(people, estimator):
+    from headwise.synthesis.shading import render_grey
+
+    camera, counts = Camera(500, 500, 79.5, 79.5, 160, 160), 0
+    for seed in range(50, 54):
+        rng = np.random.default_rng(seed)
+        (times, angles, events), mesh = motion.episode(rng, 40), people.ict.person(rng)
+        tracker, detector, found = Tracker(estimator), GestureDetector(), []
+        for t, matrix in zip(times[::16], rotations.from_euler(angles[::16]), strict=True):
+            eyes = np.array((0, 70, 1100)) - matrix @ (0, 100, 90)  # it turns about the neck
+            found += detector.update(
+                tracker.update(render_grey(mesh, Placement(matrix, eyes), camera), t), t
+            )
+        counts += motion.tally(events, found + detector.finish())
+    print(f"rendered: {counts}, F1 {motion.f1(counts):.3f}")
+    assert motion.f1(counts) >= 0.95

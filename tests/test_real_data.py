@@ -1,0 +1,143 @@
+"""The accuracy targets, on real test sets."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import headwise
+from headwise import Camera, Estimator, Recipe, Tracker
+from headwise.datasets import load_dataset
+from headwise.evaluation.outcome import Outcome
+from headwise.sources.video import Video
+from support import apart, rows, run
+
+
+@pytest.mark.parametrize(
+    ("model", "found", "mae"),
+    [
+        ("default", 0.99, 3.4),
+        ("accurate", 0.99, 3.2),
+        ("svr", 0.7, 6),
+        ("rvm", 0.7, 9),
+        ("rvm-cascade", 0.7, 9),
+    ],
+)
+def test_aflw2000(data, model, found, mae):
+    summary = headwise.evaluate(data / "test/aflw2000_half.parquet", model).summary()
+    assert summary["found"] >= found
+    assert summary["mae"] <= mae
+
+
+@pytest.mark.parametrize(("model", "mae"), [("default", 2.65), ("accurate", 2.45)])
+def test_biwi_crops(data, model, mae):
+    samples = load_dataset(data / "test/biwi_crops.parquet")[::10]
+    summary = headwise.evaluate(samples, model, pad=60).without_offset().summary()
+    assert summary["found"] >= 0.99
+    assert summary["mae"] <= mae
+
+
+@pytest.mark.parametrize(("model", "recall"), [("default", 0.93), ("accurate", 0.95)])
+def test_fddb(data, model, recall):
+    summary = headwise.evaluate(data / "test/fddb_fold1.parquet", model).summary()
+    assert summary["found"] >= recall
+    assert summary["unmatched_per_picture"] <= 0.1
+
+
+@pytest.mark.parametrize(
+    ("model", "use", "found", "mae"),
+    [
+        ("default", "both", 0.99, 1.5),
+        ("default", "depth", 0.97, 2.0),
+        ("svr-rgbd", "both", 0.8, 4.6),
+    ],
+)
+def test_biwi_with_depth(data, model, use, found, mae):
+    summary = headwise.evaluate(data / "test/biwi_rgbd_11", model, use=use).summary()
+    assert summary["found"] >= found
+    assert summary["mae"] <= mae
+
+
+def test_original_biwi_frames(data):
+    assert (headwise.evaluate(data / "samples/biwi_depth_only").geodesic() < 5).all()
+    assert (headwise.evaluate(data / "samples/biwi", "svr-rgbd").geodesic() < 12).all()
+    folder = data / "samples/biwi/01"
+    cameras = ("--camera", folder / "rgb.cal", "--depth-camera", folder / "depth.cal")
+    table = rows(run("estimate", folder, "--depth", folder, *cameras).stdout)
+    assert [row["evidence"] for row in table] == ["colour+depth"] * 3
+    alone = rows(run("estimate", "--depth", folder, "--camera", folder / "depth.cal").stdout)
+    assert [float(row["z_mm"]) for row in alone] == pytest.approx(
+        [float(row["z_mm"]) + 13 for row in table], abs=6
+    )
+
+
+def test_truedepth_from_ear_to_ear(data, estimator):
+    folder, camera = data / "samples/truedepth", Camera.load(data / "samples/truedepth/camera.json")
+    both, agreeing = [], 0
+    for picture, depth in zip(
+        *(sorted((folder / kind).iterdir()) for kind in ("rgb", "depth")), strict=True
+    ):
+        both.append(estimator.estimate(picture, depth=depth, camera=camera)[0])
+        agreeing += sum(
+            apart(head, both[-1]) < 6 for head in estimator.estimate(depth=depth, camera=camera)
+        )
+    assert np.ptp([head.yaw for head in both]) > 110
+    assert all(200 < head.position_mm[2] < 450 for head in both)
+    assert sum(head.evidence == "colour+depth" for head in both) >= 13
+    assert agreeing >= 13
+
+
+def test_infrared(data, estimator):
+    pictures = sorted((data / "samples/kinect2_infrared").glob("*infrared.png"))
+    assert sum(len(estimator.estimate(picture)) == 1 for picture in pictures) >= 21
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "people"),
+    [
+        ("one_person.mp4", (), 1),
+        ("two_people.gif", (), 2),
+        ("classroom.gif", ("--min-face", 12), 4),
+    ],
+)
+def test_ids_in_real_video(data, name, options, people):
+    table = rows(run("estimate", data / "samples/video" / name, *options).stdout)
+    seen = Counter(row["track_id"] for row in table if row["track_id"])
+    assert len(seen) == people
+    assert min(seen.values()) > 0.7 * len({row["frame"] for row in table})
+
+
+def test_stills_agree_with_video(data, estimator):
+    tracker = Tracker(estimator)
+    with Video(data / "samples/video/one_person.mp4") as video:
+        gaps = [apart(tracker.update(grey, t)[0], estimator.estimate(grey)[0]) for t, grey in video]
+    assert np.mean(gaps) < 1.2
+
+
+def test_tracking_is_no_worse_than_single_frames(data, estimator):
+    samples = load_dataset(data / "test/biwi_rgbd_11")
+    single, tracker = headwise.evaluate(samples, estimator, use="colour"), Tracker(estimator)
+    tracked = Outcome.blank(single.faces, "tracked", "aflw")
+    for index, sample in enumerate(samples):
+        frame = sample.load()
+        tracked.predicted[index] = tracker.update(
+            frame.image, int(sample.name[-10:-5]) / 30, camera=frame.camera
+        )[0].matrix
+    print(f"tracked {tracked.summary()['mae']:.3f}, single {single.summary()['mae']:.3f}")
+    assert tracked.summary()["mae"] <= single.summary()["mae"]
+
+
+def test_youtube_faces_signs_agree_with_the_network(data):
+    outcome = headwise.evaluate(data / "samples/youtube_faces", Estimator(), order="headwise")
+    truth, answers = outcome.true_angles(), outcome.predicted_angles()
+    assert [np.corrcoef(truth[:, n], answers[:, n])[0, 1] > 0.5 for n in range(3)] == [True] * 3
+
+
+def test_a_user_adapts_with_the_embedding(data):
+    samples, recipe = load_dataset(data / "test/biwi_rgbd_11"), Recipe("embedding", "rvm")
+    adapted = headwise.train(samples[:400], recipe=recipe)
+    before, after = (
+        headwise.evaluate(samples[400:], model, use="colour").summary()
+        for model in ("default", adapted)
+    )
+    assert after["mae"] < before["mae"]

@@ -1,0 +1,124 @@
+import numpy as np
+import pytest
+from scipy.ndimage import gaussian_filter
+
+from headwise import Estimator, Tracker
+from headwise.tracking.smoothing import without_lag
+from motion import ease
+from support import scene
+
+
+def wallpaper(seed):
+    blotches = gaussian_filter(np.random.default_rng(seed).standard_normal((240, 320)), 20)
+    return np.clip(128 + 60 * blotches / blotches.std(), 0, 255)[..., None]
+
+
+def follow(tracker, frames, rate=30):
+    return [tracker.update(frame, time_s=index / rate) for index, frame in enumerate(frames)]
+
+
+def ids(results):
+    return [[head.track_id for head in heads] for heads in results]
+
+
+def noisy(picture, rng):
+    return np.clip(picture + rng.normal(0, 3, picture.shape), 0, 255).astype(np.uint8)
+
+
+@pytest.mark.parametrize("model", ["default", "accurate", "svr", "rvm", "rvm-cascade"])
+def test_every_model_tracks(model):
+    results = follow(
+        Tracker(Estimator(model)), [scene((100 + 4 * n, 120, 100, 0)) for n in range(25)]
+    )
+    assert ids(results) == [[0]] * 25
+    assert results[-1][0].box[0] - results[0][0].box[0] == pytest.approx(96, abs=6)
+
+
+def test_the_first_frame_need_not_be_frontal(estimator):
+    assert Tracker(estimator).update(scene((160, 120, 100, 50)), 0)[0].roll == pytest.approx(
+        50, abs=5
+    )
+
+
+def test_jitter_on_a_noisy_still(estimator):
+    rng, still = np.random.default_rng(0), scene((160, 120, 110, 0))
+    heads = [
+        heads[0] for heads in follow(Tracker(estimator), [noisy(still, rng) for _ in range(180)])
+    ][30:]
+    smooth, raw = (
+        np.sqrt(np.var([h.angles() for h in some], axis=0).mean())
+        for some in (heads, [h.raw for h in heads])
+    )
+    print(f"jitter {smooth:.3f}, raw {raw:.3f}")
+    assert smooth <= 0.1 < 2 * raw
+
+
+@pytest.mark.parametrize("rate", [15, 30, 60])
+def test_lag_in_a_brisk_turn(estimator, rate):
+    times = np.arange(0, 3, 1 / rate)
+    roll = 40 * ease(times, 1, 0.4)
+    live = follow(Tracker(estimator), [scene((160, 120, 110, angle)) for angle in roll], rate)
+    ahead = [heads for _, _, heads in without_lag(zip(times, times, live, strict=True))]
+
+    def lag_ms(results):
+        behind = np.array([heads[0].raw.roll - heads[0].roll for heads in results])
+        return 1000 * behind[(times > 0.9) & (times < 1.6)].sum() / rate / 40
+
+    print(f"lag {lag_ms(live):.1f} ms, looking ahead {lag_ms(ahead):.1f} ms")
+    assert 0 <= lag_ms(live) < 40
+    assert abs(lag_ms(ahead)) < 3
+
+
+@pytest.mark.parametrize("rate", [10, 30])
+@pytest.mark.parametrize("arrives", [1, 4, 16])
+def test_a_newcomer_is_found_within_half_a_second(estimator, rate, arrives):
+    frames = [scene((80, 120, 80, 0), *[(240, 120, 70, 0, 1)] * (n >= arrives)) for n in range(40)]
+    seen = ids(follow(Tracker(estimator), frames, rate))
+    assert (seen.index([0, 1]) - arrives) / rate <= 0.5
+    assert seen[-1] == [0, 1]
+
+
+@pytest.mark.parametrize("second", [0, 1])
+@pytest.mark.parametrize("speed", [3, 7])
+def test_ids_survive_a_crossing(estimator, second, speed):
+    frames = [
+        scene((60 + x, 120, 64, 0), (260 - x, 126, 70, 0, second)) for x in range(0, 200, speed)
+    ]
+    results = follow(Tracker(estimator), frames)
+    assert {i for frame in ids(results) for i in frame} == {0, 1}
+    first, other = results[-1]
+    assert first.box[0] > 200 > 100 > other.box[0]
+
+
+def test_brief_cover_keeps_the_id_and_reports_no_head(estimator):
+    behind = wallpaper(0)
+    face, hidden = scene((160, 120, 90, 0), background=behind), scene(background=behind)
+    seen = ids(
+        follow(
+            Tracker(estimator),
+            [face] * 10 + [hidden] * 15 + [face] * 5 + [face * 0] * 5 + [face] * 5,
+        )
+    )
+    assert seen == [[0]] * 10 + [[]] * 15 + [[0]] * 5 + [[]] * 5 + [[0]] * 5
+
+
+def test_a_cut_or_a_long_absence_ends_a_track(estimator):
+    before, after = (scene((160, 120, 90, 0, n), background=wallpaper(n)) for n in range(2))
+    assert ids(follow(Tracker(estimator), [before] * 5 + [after] * 5)) == [[0]] * 5 + [[1]] * 5
+    assert ids(follow(Tracker(estimator), [before] + [scene()] * 60 + [before]))[-1] == [1]
+
+
+def test_an_exit_ends_a_track(estimator):
+    leaving = [scene((x, 120, 70, 0)) for x in range(200, 400, 8)]
+    seen = ids(follow(Tracker(estimator), [*leaving, scene((270, 120, 70, 0, 1))]))
+    assert (seen[0], seen[-2], seen[-1]) == ([0], [], [1])
+
+
+def test_recentre(estimator):
+    tracker, tilted = Tracker(estimator), scene((160, 120, 100, 20))
+    assert not tracker.recentre()
+    follow(tracker, [tilted] * 10)
+    assert tracker.recentre()
+    (head,) = tracker.update(tilted, 10 / 30)
+    assert head.angles() == pytest.approx((0, 0, 0), abs=0.3)
+    assert head.reference == head.raw.reference == "neutral"
