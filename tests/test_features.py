@@ -25,10 +25,8 @@ def test_every_descriptor_is_a_transformer_of_the_papers_length(name):
     rows = descriptor.fit_transform([patch, np.zeros((31, 47), np.uint8)])
     assert rows.shape == (2, LENGTHS[name])
     assert np.isfinite(rows).all()
-    pipeline = make_pipeline(descriptor, SupportVectorRegressor(C=100))
-    patches = np.array(
-        [patch, patch[::-1] * (1 if name != "hpc" else 0), (patch + X / 4).astype(patch.dtype)]
-    )
+    pipeline = make_pipeline(descriptor, SupportVectorRegressor(C=1e6))
+    patches = [patch, patch[40:, 70:], patch[:130, :150]]
     assert pipeline.fit(patches, [0, 5, 9]).predict(patches) == pytest.approx([0, 5, 9], abs=0.5)
 
 

@@ -62,14 +62,13 @@ class SparseBayes:
         variance = np.einsum("kii->ki", self._covariance)
         s[:, self.active], q[:, self.active] = 1 / variance - self._alpha, self.mean / variance
         usable = (s > _LEAST_NOVELTY * self.beta).all(0)
-        s, q = np.maximum(s, 1e-300), q * q
+        s, q = np.where(usable, s, self.beta), q * q * usable
         # With several outputs the best prior variance has no closed form; this iteration finds it.
         best = np.zeros(s.shape[1])
         best[self.active] = 1 / self._alpha
         for _ in range(3):
             weight = (1 + best * s) ** -2
-            best = np.maximum((weight * (q - s)).sum(0), 0) / ((weight * s * s).sum(0) + 1e-300)
-        best *= usable
+            best = np.maximum((weight * (q - s)).sum(0), 0) / (weight * s * s).sum(0)
         gain = _evidence(best, s, q)
         if len(self.active) == self._capacity:
             gain[np.setdiff1d(np.arange(len(gain)), self.active, assume_unique=True)] = 0

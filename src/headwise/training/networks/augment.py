@@ -52,6 +52,12 @@ def smear(picture: Array, rng: np.random.Generator) -> Array:
     return cv2.GaussianBlur(picture, (0, 0), sigmaX=across, sigmaY=down)
 
 
+def sharpen(picture: Array, rng: np.random.Generator) -> Array:
+    """Large faces give crisper crops than the training pictures do."""
+    amount = 1.5 * rng.random()
+    return cv2.addWeighted(picture, 1 + amount, cv2.GaussianBlur(picture, (3, 3), 0), -amount, 0)
+
+
 def relight(picture: Array, rng: np.random.Generator, least_gain: float = 0.4) -> Array:
     """Gamma, uneven light, exposure and sensor noise."""
     size = len(picture)

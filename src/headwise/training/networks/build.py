@@ -34,7 +34,7 @@ from headwise.training.networks.lookalikes import find_lookalikes
 from headwise.training.networks.pose_batches import PoseBatches, pose_losses
 from headwise.training.shape import learn_shape
 
-_STEPS = {"detector": 40_000, "pose": 36_000, "depth_detector": 10_000, "depth_pose": 9_000}
+_STEPS = {"detector": 40_000, "pose": 49_000, "depth_detector": 10_000, "depth_pose": 9_000}
 _UNRENDERED_DEG = 2.5  # assumed, for what real heads and sensors have and renders lack
 _DEPTH_SCENES = 16_000
 _VARIANTS: dict[str, dict[str, Any]] = {
@@ -88,7 +88,7 @@ def build_networks(
     training.lookalikes = run.lookalikes(training, detector, grey_levels)
     turner = HeadTurner(people.ict.average()) if people else None
     batches = PoseBatches(training, 64, turner)
-    early = run.network("pose", PoseNetwork(), batches, until=0.6)
+    early = run.network("pose", PoseNetwork(), batches, until=0.45)
     hard = run.lookalikes(training, detector, grey_levels, early)
     training.lookalikes = hard + training.lookalikes[::2]
     pose = run.network("pose", PoseNetwork(), batches)
