@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support import PORTRAIT, scene
 
 import headwise
-from support import PORTRAIT, scene
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -23,7 +23,7 @@ extrinsics = rs.extrinsics()
 extrinsics.rotation = [0.9998, 0, -0.02, 0, 1, 0, 0.02, 0, 0.9998]  # by column
 extrinsics.translation = [0.015, 0, 0]
 profiles[0].register_extrinsics_to(profiles[1], extrinsics)
-recorder = rs.recorder(str(folder / "recording.bag"), device)
+recorder = rs.recorder(str(folder / "recording.db3"), device)
 for sensor, profile in zip(recorder.query_sensors(), profiles, strict=True):
     sensor.open(profile)
     sensor.start(lambda frame: None)

@@ -7,11 +7,11 @@ from functools import partial
 import psutil
 import pytest
 from PIL import Image
+from support import COMMAND, rows, run, scene, write_video
 
 from headwise.batch.jobs import Settings
 from headwise.batch.runners import on_this_machine
 from headwise.batch.study import Study
-from support import COMMAND, rows, run, scene, write_video
 
 VIDEOS, FRAMES = 12, 300
 

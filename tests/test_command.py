@@ -17,12 +17,15 @@ import pytest
 from PIL import Image
 from pyarrow import parquet
 from scipy.spatial.transform import Rotation
+from support import COMMAND, PORTRAIT, rows, run, scene, write_video
 
 from headwise.geometry import rotations
 from headwise.sources.video import Video
-from support import COMMAND, PORTRAIT, rows, run, scene, write_video
 
-HEADER = "source,frame,time_s,track_id,x,y,w,h,confidence,yaw,pitch,roll,sigma_deg,qx,qy,qz,qw,x_mm,y_mm,z_mm,reference"
+HEADER = (
+    "source,frame,time_s,track_id,x,y,w,h,confidence,yaw,pitch,roll,sigma_deg,"
+    "qx,qy,qz,qw,x_mm,y_mm,z_mm,reference"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -148,8 +151,8 @@ def test_openface(clip):
         for name in ("headwise", "openface")
     )
     assert (
-        ",".join(theirs[0])
-        == "frame,face_id,timestamp,confidence,success,pose_Tx,pose_Ty,pose_Tz,pose_Rx,pose_Ry,pose_Rz"
+        ",".join(theirs[0]) == "frame,face_id,timestamp,confidence,success,"
+        "pose_Tx,pose_Ty,pose_Tz,pose_Rx,pose_Ry,pose_Rz"
     )
     assert (theirs[0]["frame"], theirs[32]["success"], theirs[50]["pose_Tz"]) == (
         "1",

@@ -33,7 +33,8 @@ def angles(sample, order="headwise"):
     "text",
     [
         'image,yaw,pitch,roll\n"pics/a, é.png",10.5,-2,0.25\n',
-        "\ufeffStudy 7;;;\r\n;;;\r\nImage;YAW;Pitch (deg);Roll °\r\n\r\npics\\a, é.png;10,5;\u22122;,25\r\n;;;\r\n",
+        "\ufeffStudy 7;;;\r\n;;;\r\nImage;YAW;Pitch (deg);Roll °\r\n\r\n"
+        "pics\\a, é.png;10,5;\u22122;,25\r\n;;;\r\n",
         "sep=;\nroll;pitch;yaw;File name;notes\n0,25 ; -2 ; +10,5 ; pics/a, é.png\n",
         "image\tyaw\tpitch\troll\rpics/a, e\u0301.png\t1.05E+01\t-2°\t0.25\r",
         'image,yaw,pitch,roll,\n"pics/a, é.png","10,5",-2,"0,25",\n',

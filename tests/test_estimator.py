@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
+from support import PORTRAIT, apart, scene
 
 import headwise
 from headwise import Camera, Estimator
 from headwise.geometry import rotations
 from headwise.geometry.boxes import overlap
-from support import PORTRAIT, apart, scene
 
 COLOUR_MODELS = ("default", "accurate", "svr", "rvm", "rvm-cascade")
 
@@ -131,7 +131,10 @@ def test_without_viola_jones_only_its_models_fail(monkeypatch, clean_head):
 )
 def test_int8_is_the_same_without_vnni(tmp_path, clean_head):
     np.save(tmp_path / "portrait.npy", PORTRAIT)
-    code = "import sys, numpy, headwise; print(*headwise.Estimator().estimate(numpy.load(sys.argv[1]))[0].angles())"
+    code = (
+        "import sys, numpy, headwise;"
+        "print(*headwise.Estimator().estimate(numpy.load(sys.argv[1]))[0].angles())"
+    )
     command = [
         "valgrind",
         "-q",

@@ -4,12 +4,12 @@ from scipy import ndimage
 from skimage import feature, filters
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
+from support import PORTRAIT
 
 from headwise.features import FEATURES, DepthHog, Gabor, Hog, Hpc, IntensityGrid, Lbp, Mcdp, Patch
 from headwise.features.grid import LIGHT_NORMALISATIONS
 from headwise.features.lbp import lbp_codes
 from headwise.regressors import SupportVectorRegressor
-from support import PORTRAIT
 
 FACE = PORTRAIT[120:320, 165:365, 1]
 Y, X = np.indices((200, 200), dtype=np.float32)

@@ -1,13 +1,13 @@
+import motion
 import numpy as np
 import pytest
+from support import rows, run, scene, write_video
 
-import motion
 from headwise import Camera, GestureDetector, Head, Tracker
 from headwise.geometry import rotations
 from headwise.geometry.crop import Region
 from headwise.geometry.placement import Placement
 from headwise.sources.video import Video
-from support import rows, run, scene, write_video
 
 TIMES = np.arange(0, 8, 1 / 30)
 
@@ -53,7 +53,7 @@ def test_f1_over_real_pose_traces(traces, rate):
 @pytest.mark.parametrize(("hertz", "size"), [(0.5, 50), (1.5, 16), (3, 6)])
 def test_start_end_count_and_amplitude(name, axis, hertz, size):
     end = 1 + 3 / hertz
-    angle = size / 2 * np.sin(2 * np.pi * hertz * (TIMES - 1)) * (TIMES > 1) * (TIMES < end)
+    angle = size / 2 * np.sin(2 * np.pi * hertz * (TIMES - 1)) * (TIMES > 1) * (end > TIMES)
     (gesture,) = detect(axis, angle, rest=(40, -15, 10))
     assert (gesture.gesture, gesture.cycles) == (name, 3)
     assert (gesture.start_s, gesture.end_s) == pytest.approx((1, end), abs=0.2)

@@ -9,11 +9,11 @@ import numpy as np
 import psutil
 import pytest
 from PIL import Image
+from support import COMMAND, PORTRAIT, rows, scene, write_video
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from headwise.sources.video import Video
-from support import COMMAND, PORTRAIT, rows, scene, write_video
 
 TILTING = [
     scene((160, 120, 100, 15 * np.sin(2 * np.pi * n / 25) * (12 < n < 63))) for n in range(110)
@@ -156,7 +156,8 @@ def test_the_page_with_a_camera_a_picture_and_a_video(open_page, tmp_path):
     page.select_option("#model", "default")
     content = list(write_video(tmp_path / "v.webm", TILTING, codec="libvpx").read_bytes())
     dropped = page.evaluate_handle(
-        "bytes => { const d = new DataTransfer(); d.items.add(new File([new Uint8Array(bytes)], 'v.webm')); return d; }",
+        "bytes => { const d = new DataTransfer();"
+        "d.items.add(new File([new Uint8Array(bytes)], 'v.webm')); return d; }",
         content,
     )
     page.dispatch_event("#stage", "drop", {"dataTransfer": dropped})

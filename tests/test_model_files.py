@@ -9,10 +9,10 @@ import onnx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import PORTRAIT
 
 from headwise import Camera, Estimator, ModelError
 from headwise.archive import SHIPPED, model_path, open_archive
-from support import PORTRAIT
 
 STORED = Path(__file__).parent / "stored"
 

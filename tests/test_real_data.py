@@ -4,13 +4,13 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from support import apart, rows, run
 
 import headwise
 from headwise import Camera, Estimator, Recipe, Tracker
 from headwise.datasets import load_dataset
 from headwise.evaluation.outcome import Outcome
 from headwise.sources.video import Video
-from support import apart, rows, run
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support import rows, run, scene
 
 from headwise.sources.clips import Reader
-from support import rows, run, scene
 
 pytest.importorskip("pyrealsense2")
 

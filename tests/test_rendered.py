@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import pytest
+from support import apart
 
 from headwise import Camera, Estimator, Tracker
 from headwise.geometry import rotations
@@ -11,7 +12,6 @@ from headwise.synthesis.heads import load_scan
 from headwise.synthesis.people import random_rotation
 from headwise.synthesis.scenes import render_depth
 from headwise.synthesis.shading import render_grey
-from support import apart
 
 CAMERA = Camera(520, 520, 319.5, 239.5, 640, 480)
 
@@ -77,7 +77,8 @@ def test_depth_helps_on_unseen_heads_with_hair_and_a_hand(people, estimator):
             misses.append(np.linalg.norm(both.position_mm - placement.position_mm))
     colour, both = np.mean(errors, axis=0)
     print(
-        f"colour {colour:.2f}, both {both:.2f} degrees; {len(misses)} used depth, {np.mean(misses):.1f} mm off"
+        f"colour {colour:.2f}, both {both:.2f} degrees; "
+        f"{len(misses)} used depth, {np.mean(misses):.1f} mm off"
     )
     assert both < colour
     assert len(misses) > 30

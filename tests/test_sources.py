@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import Image
+from support import PORTRAIT, apart, scene, write_video
 
 from headwise import Camera, Estimator, InputError
 from headwise.errors import TruncatedError
@@ -19,7 +20,6 @@ from headwise.sources.clips import Reader
 from headwise.sources.depth import as_depth_mm, parse_biwi_depth
 from headwise.sources.images import read_image
 from headwise.sources.video import Video
-from support import PORTRAIT, apart, scene, write_video
 
 pillow_heif.register_heif_opener()
 PICTURE, GREY = Image.fromarray(PORTRAIT), cv2.cvtColor(PORTRAIT, cv2.COLOR_RGB2GRAY)
@@ -43,7 +43,7 @@ def infrared(bits):
 
 FORMS = {
     "exif.jpg": sideways,
-    "exif.heic": sideways,
+    "a.HEIC": lambda path: PICTURE.save(path, quality=95),
     "exif.webp": sideways,
     "cmyk.jpg": lambda path: PICTURE.convert("CMYK").save(path, quality=95),
     "alpha.png": lambda path: PICTURE.convert("RGBA").save(path),

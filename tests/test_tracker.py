@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from motion import ease
 from scipy.ndimage import gaussian_filter
+from support import scene
 
 from headwise import Estimator, Tracker
 from headwise.tracking.smoothing import without_lag
-from motion import ease
-from support import scene
 
 
 def wallpaper(seed):

@@ -97,7 +97,8 @@ def on_cluster(address: str, work: Work, jobs: list[Job]) -> Iterator[tuple[Job,
     except (OSError, ValueError) as error:
         raise UsageError(f"{address}: no Dask scheduler answers there ({error})") from error
     with client:
-        waiting, running = iter(jobs), {}
+        waiting = iter(jobs)
+        running: dict[object, Job] = {}
         finished = distributed.as_completed()
         while True:
             for job in islice(waiting, 2000 - len(running)):

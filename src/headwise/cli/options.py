@@ -95,9 +95,8 @@ def make_rig(
         raise UsageError(f"--fov lies between 0 and 180 degrees, got {fov}")
     if scale is not None and not scale > 0:
         raise UsageError(f"--depth-scale must be positive, got {scale}")
-    return Rig(
-        camera and Camera.load(camera), depth_camera and Camera.load(depth_camera), scale, fov
-    )
+    colour, depth = (Camera.load(path) if path else None for path in (camera, depth_camera))
+    return Rig(colour, depth, scale, fov)
 
 
 def make_alignment(camera_tilt: str | None, neutral: str | None) -> "Alignment":

@@ -48,7 +48,8 @@ class Memory:
 
 def refine(shape: FaceShape, frame: Frame, head: Head, memory: Memory) -> Head | None:
     """The head with depth's evidence added; None where depth is missing, covered or disagrees."""
-    assert frame.depth_mm is not None and head.sigma_deg is not None
+    assert frame.depth_mm is not None
+    assert head.sigma_deg is not None
     if frame.camera and frame.depth_camera and head.position_mm is not None:
         camera, depth_camera = frame.camera, frame.depth_camera
         start = Placement(head.matrix, head.position_mm).between(camera, depth_camera)

@@ -26,7 +26,7 @@ _FARTHEST_PERSON_MM, _BEHIND_FACE_MM = 3000.0, 200.0
 
 def whiten(grey: Array, depth_mm: Array, beyond_mm: float = _FARTHEST_PERSON_MM) -> Array:
     """White where registered depth is far or absent. Small holes, such as eyes, stay."""
-    near = ((depth_mm > 0) & (depth_mm < beyond_mm)).astype(np.uint8)
+    near: Array = ((depth_mm > 0) & (depth_mm < beyond_mm)).astype(np.uint8)
     gap = max(min(grey.shape) // 50, 2) * 2 + 1
     near = cv2.morphologyEx(near, cv2.MORPH_CLOSE, np.ones((gap, gap), np.uint8))
     return cv2.copyTo(grey, near, np.full_like(grey, 255))

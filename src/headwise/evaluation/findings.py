@@ -126,7 +126,7 @@ class PoseGrids(Finding):
         ):
             half = _GRID_STEP_DEG / 2
             extent = (columns[0] - half, columns[-1] + half, rows[0] - half, rows[-1] + half)
-            styles = (
+            styles: tuple[dict[str, Any], ...] = (
                 {"vmax": 100, "cmap": "viridis"},
                 {"cmap": "cividis"},
                 {"vmax": 15, "cmap": "magma_r"},

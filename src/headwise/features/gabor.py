@@ -3,7 +3,6 @@
 from functools import lru_cache
 from itertools import product
 
-import cv2
 import numpy as np
 from scipy import fft
 
@@ -43,7 +42,7 @@ class Gabor(Descriptor):
         wavelengths, widths = (tuple(np.atleast_1d(v)) for v in (self.wavelengths, self.widths))
         margin = round(2 * max(widths))
         pixels = resized(pixels.astype(np.float32), self.size, self.size)
-        padded = cv2.copyMakeBorder(pixels - pixels.mean(), *[margin] * 4, cv2.BORDER_REFLECT)
+        padded = np.pad(pixels - pixels.mean(), margin, "symmetric")
         spectra = _spectra(len(padded), wavelengths, self.angles, widths) * fft.fft2(padded)
         inside = slice(margin, margin + self.size)
         return abs(fft.ifft2(spectra, overwrite_x=True)[:, inside, inside])

@@ -1,4 +1,4 @@
-"""Head point cloud: the principal directions of the nearest part of the face (Saeed et al. 2015)."""
+"""Head point cloud: principal directions of the nearest part of the face (Saeed et al. 2015)."""
 
 import numpy as np
 

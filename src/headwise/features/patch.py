@@ -46,7 +46,7 @@ def head_only(depth_mm: Array) -> tuple[Array, Array]:
 def filled_surface(depth_mm: Array) -> Array:
     """Relative depth without holes, which would be edges; the background is one flat plane."""
     relative, head = head_only(depth_mm)
-    _, parts = cv2.connectedComponents((~head).astype(np.uint8), connectivity=4)
+    parts: Array = cv2.connectedComponents((~head).astype(np.uint8), connectivity=4)[1]
     open_to_border = np.zeros(parts.max() + 1, bool)
     open_to_border[np.concatenate((parts[0], parts[-1], parts[:, 0], parts[:, -1]))] = True
     surface = np.where(head, np.maximum(relative, -BACKGROUND_MM), np.float32(BACKGROUND_MM))

@@ -13,8 +13,3 @@ def overlap(a: Box, b: Box) -> float:
     """Intersection over union."""
     shared = intersection(a, b)
     return shared / (a[2] * a[3] + b[2] * b[3] - shared)
-
-
-def same_face(a: Box, b: Box) -> bool:
-    """Two heads can touch, but one does not lie mostly inside another."""
-    return intersection(a, b) > 0.55 * min(a[2] * a[3], b[2] * b[3])

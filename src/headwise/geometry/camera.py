@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -148,6 +148,6 @@ def _undistort(pixels: Array, matrix: Array, lens: Array) -> Array:
     points = np.ascontiguousarray(pixels, float).reshape(-1, 1, 2)
     # The default of five iterations is pixels short in the corners of a wide lens. OpenCV 5 folds
     # the variant that takes a criterion into undistortPoints.
-    undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
+    undistort: Any = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
     eye = np.eye(3)
     return undistort(points, matrix, lens, R=eye, P=eye, criteria=_UNDISTORT_UNTIL).reshape(-1, 2)

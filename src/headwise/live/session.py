@@ -67,7 +67,7 @@ class Session:
         return {"models": list(service.choices), "model": service.first, "header": self._take_csv()}
 
     def command(self, text: str) -> dict[str, Any]:
-        """`{"model": NAME}`, `{"source": NAME, "still": BOOL}`, `{"recentre": true}` or `{"end": true}`."""
+        """A JSON object with `model`, `source` (and `still`), `recentre` or `end`."""
         with reading("the page's message", "a command"):
             command = dict(json.loads(text))
             if "model" in command:

@@ -73,10 +73,11 @@ def _inner_products(
     """Of the centred design matrix, which stands in for a bias and is never held whole."""
     count = len(candidates)
     gram, projections = np.zeros((count, count)), np.zeros((targets.shape[1], count))
-    sums, shift = np.zeros(count), None
+    sums = np.zeros(count)
+    # Roughly centred columns keep the sums from cancelling.
+    shift = gaussian(squared_distances(candidates[::16], candidates).astype(float), gamma).mean(0)
     for chunk, values in zip(in_chunks(rows), in_chunks(targets), strict=True):
         design = gaussian(squared_distances(chunk, candidates).astype(float, copy=False), gamma)
-        shift = design.mean(0) if shift is None else shift  # keeps the sums from cancelling
         design -= shift
         gram += design.T @ design
         projections += values.T @ design

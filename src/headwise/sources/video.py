@@ -58,7 +58,8 @@ class Video:
     def __iter__(self) -> Iterator[tuple[float, Array]]:
         damage: list[str] = []
         count, origin, time_s, shown_s = 0, None, 0.0, 1 / self.rate
-        for count, frame in enumerate(self._decode(damage), 1):
+        for frame in self._decode(damage):
+            count += 1
             if origin is None:
                 origin = frame.time or 0.0
             elif frame.time is not None and frame.time - origin > time_s:
@@ -105,6 +106,7 @@ class Video:
                 yield from self._stream.decode(None)
 
     def _pixels(self, frame: av.VideoFrame) -> Array:
+        pixels: Array
         if self._colour:
             pixels = frame.to_ndarray(format="rgb24")
         else:

@@ -79,5 +79,5 @@ def _room(camera: Camera, nearest_mm: float, rng: np.random.Generator) -> list[M
         meshes.append(shape.placed(turn, centre))
         if head_sized and rng.random() < 0.5:
             stand = rng.uniform((15, 150, 15), (220, 400, 90))
-            meshes.append(blob(centre + (0, stand[1] + radii[1] * 0.8, 40), stand, 0.4))
+            meshes.append(blob(np.add(centre, (0, stand[1] + radii[1] * 0.8, 40)), stand, 0.4))
     return meshes

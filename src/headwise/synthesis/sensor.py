@@ -16,7 +16,8 @@ def sense(true_mm: Array, focal_px: float, rng: np.random.Generator) -> Array:
     shape = true_mm.shape
     x, y = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in shape[::-1]))
     ragged = rng.uniform(0.1, 0.7)
-    x, y = x + ragged * _blotches(shape, 2, rng), y + ragged * _blotches(shape, 2, rng)
+    x += ragged * _blotches(shape, 2, rng)
+    y += ragged * _blotches(shape, 2, rng)
     depth = cv2.remap(np.minimum(true_mm, 2e4), x, y, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
     blurred = cv2.GaussianBlur(depth, (0, 0), rng.uniform(0.4, 1.6))
     depth = np.where(abs(blurred - depth) < rng.uniform(8, 30), blurred, depth)

@@ -76,6 +76,6 @@ class HeadTurner:
                 for weight, sigma in ((1.0, 1.5), (1e-2, 5.0), (1e-5, 15.0))
             )
             sheet = np.asarray(spread)[..., 0] / np.maximum(np.asarray(spread)[..., 1], 1e-20)
-            z = cv2.GaussianBlur(np.where(seen >= 0, z, sheet), (0, 0), 0.8)
-            self._reliefs[key] = cv2.merge((*self._grid, z))
+            relief = cv2.GaussianBlur(np.where(seen >= 0, z, sheet), (0, 0), 0.8)
+            self._reliefs[key] = cv2.merge((*self._grid, relief))
         return self._reliefs[key]

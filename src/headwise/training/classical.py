@@ -49,7 +49,8 @@ def train(
     examples = Examples(load_dataset(data), recipe, log)
     found, rows = len(set(examples.face_of_row)), min(len(examples.rows), recipe.max_rows)
     log(
-        f"found {found} of {len(examples.faces)} faces; fitting on {rows} of {len(examples.rows)} crops"
+        f"found {found} of {len(examples.faces)} faces; "
+        f"fitting on {rows} of {len(examples.rows)} crops"
     )
     pipeline = fit_pipeline(examples, np.arange(len(examples.faces)), recipe, log)
     about = {"training": {"faces": found, "rows": rows, "terms": terms}}

@@ -55,6 +55,7 @@ class Examples:
                 frame = on_one_grid(sample.load(), recipe.needs_depth)
             searched = frame if whiten else replace(frame, depth_mm=None)
             for label in labels:
+                assert label.rotation is not None
                 if region := _locate(locator, searched, label, from_boxes):
                     cut = partial(patch_at, frame, whiten=whiten)
                     sight = frame.camera.sight(*region[:2]).rotation if frame.camera else np.eye(3)

@@ -23,8 +23,8 @@ from headwise.training.recipe import Recipe
 
 TERMS = (
     "Fitted to model-labelled photographs from FairFace (CC BY 4.0), FDDB, APPA-REAL and CFP "
-    "(research use) and Pointing'04, and to renders of ICT-FaceKit (MIT) and MakeHuman (CC0) heads. "
-    "The labelling network, opentrack's, was trained partly on non-commercial data. "
+    "(research use) and Pointing'04, and to renders of ICT-FaceKit (MIT) and MakeHuman (CC0) "
+    "heads. The labelling network, opentrack's, was trained partly on non-commercial data. "
     "See docs/models.md."
 )
 _PAPERS = Recipe(detector="viola-jones", copies=1, mirror=True, max_rows=60_000)
@@ -90,5 +90,6 @@ def _with_rendered_depth(sample: Sample, people: People, turner: HeadTurner, see
 
 
 def _located(label: Label) -> tuple[Region, Array]:
-    assert label.region is not None and label.rotation is not None
+    assert label.region is not None
+    assert label.rotation is not None
     return label.region, label.rotation

@@ -14,7 +14,8 @@ from headwise.files import replacing
 
 ANGLE_COLOURS = {"yaw": "#2a6fdb", "pitch": "#d9541e", "roll": "#2c9a52"}
 _STYLE = """
-body{font:15px/1.5 system-ui,sans-serif;color:#1c2330;max-width:1000px;margin:2em auto;padding:0 1em}
+body{font:15px/1.5 system-ui,sans-serif;color:#1c2330;
+max-width:1000px;margin:2em auto;padding:0 1em}
 h1,h2{overflow-wrap:anywhere}h2{margin-top:1.8em;border-bottom:1px solid #d5dae3}
 table{border-collapse:collapse;margin:1em 0;font-variant-numeric:tabular-nums}
 th,td{padding:.25em .8em;text-align:right;border-bottom:1px solid #e4e8ef}
@@ -55,6 +56,7 @@ def image(picture: Figure | Array, description: str) -> Html:
 def write_page(path: Path, title: str, parts: Iterable[Html]) -> None:
     head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
     body = tag("body", tag("h1", title), *parts)
-    text = f'<!doctype html><html lang="en">{head}{tag("title", title)}<style>{_STYLE}</style>{body}</html>\n'
+    head += f"{tag('title', title)}<style>{_STYLE}</style>"
+    text = f'<!doctype html><html lang="en">{head}{body}</html>\n'
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace")

@@ -54,8 +54,9 @@ class VideoSummary:
         yield tag(
             "p",
             f"{len(times)} frames, {edges[-1]:.1f} s. Angles are in degrees, relative to: "
-            f"{self.reference.replace('_', ' ')}. Positive yaw is to the left of the picture, pitch "
-            f"up, and roll clockwise. Facing the camera means within {FACING_DEG:g} degrees of it.",
+            f"{self.reference.replace('_', ' ')}. Positive yaw is to the left of the picture, "
+            "pitch up, and roll clockwise. "
+            f"Facing the camera means within {FACING_DEG:g} degrees of it.",
         )
         header = (
             "Person",

@@ -39,6 +39,14 @@ def cut_edge(picture: Array, rng: np.random.Generator) -> Array:
     return cv2.fillConvexPoly(picture.copy(), corners.astype(np.int32), (int(rng.integers(256)),))
 
 
+def cut_off(picture: Array, rng: np.random.Generator) -> Array:
+    """Up to half lies beyond the frame, where a crop repeats the edge."""
+    picture, lost = picture.copy(), int(len(picture) * rng.uniform(0.15, 0.48))
+    turned = np.rot90(picture, int(rng.integers(4)))
+    turned[:lost] = turned[lost]
+    return picture
+
+
 def coarsen(picture: Array, pixels: int, rng: np.random.Generator) -> Array:
     """As if only `pixels` across had been recorded."""
     small = cv2.resize(picture, (pixels, pixels), interpolation=cv2.INTER_AREA)
@@ -63,7 +71,7 @@ def relight(picture: Array, rng: np.random.Generator, least_gain: float = 0.4) -
     size = len(picture)
     gamma, uneven, gain, lift, grain = rng.random(5).tolist()
     gain = least_gain + (1.2 - least_gain) * gain**0.6
-    lit = cv2.LUT(picture, 255 * gain * _LEVELS ** (2 ** (1.6 * gamma - 0.8)))
+    lit: Array = cv2.LUT(picture, 255 * gain * _LEVELS ** (2 ** (1.6 * gamma - 0.8)))
     if uneven < 0.4:
         lit *= cv2.resize(rng.uniform(0.45, 1.25, (3, 3)).astype(np.float32), (size, size))
     offset = lift**2 * 200 * max(1 - gain, 0)

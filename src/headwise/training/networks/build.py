@@ -1,6 +1,5 @@
 """Train, export and calibrate every network, and pack them as `default` and `accurate`."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,13 +13,12 @@ from headwise.arrays import Array, Log
 from headwise.datasets import Sample
 from headwise.depth.relief import depth_levels, depth_view
 from headwise.detectors.network import NetworkDetector, grey_levels
+from headwise.geometry.crop import Region
 from headwise.networks.pose import MOST_VIEWS, PoseReader
 from headwise.networks.runtime import Runtime
 from headwise.synthesis.people import People
 from headwise.synthesis.turning import HeadTurner
 from headwise.training.networks import loop
-from headwise.training.networks.export import export
-from headwise.geometry.crop import Region
 from headwise.training.networks.architectures import DetectorNetwork, PoseNetwork
 from headwise.training.networks.calibrate import rendered_faces, sigma_terms
 from headwise.training.networks.corpus import Corpus, photo_corpora
@@ -30,11 +28,12 @@ from headwise.training.networks.depth_batches import (
     rendered_corpus,
 )
 from headwise.training.networks.detector_batches import DetectorBatches, detector_losses
+from headwise.training.networks.export import export
 from headwise.training.networks.lookalikes import find_lookalikes
 from headwise.training.networks.pose_batches import PoseBatches, pose_losses
 from headwise.training.shape import learn_shape
 
-_STEPS = {"detector": 40_000, "pose": 49_000, "depth_detector": 10_000, "depth_pose": 9_000}
+_STEPS = {"detector": 90_000, "pose": 40_000, "depth_detector": 10_000, "depth_pose": 9_000}
 _UNRENDERED_DEG = 2.5  # assumed, for what real heads and sensors have and renders lack
 _DEPTH_SCENES = 16_000
 _VARIANTS: dict[str, dict[str, Any]] = {

@@ -16,7 +16,7 @@ from headwise.geometry.crop import Region, to_grey
 from headwise.geometry.face import region_from_box
 from headwise.geometry.rotations import twist
 
-_LEAST_FACE_SIDE = 48  # smaller faces teach the detector only
+_LEAST_FACE_SIDE = 16  # smaller faces teach the detector only
 _HOLD_OUT_EVERY = 50
 
 

@@ -16,7 +16,10 @@ class _PackedStem(nn.Module):
 
     def __init__(self, stem: nn.Sequential) -> None:
         super().__init__()
-        fused = nn.utils.fuse_conv_bn_eval(stem[0], stem[1])
+        conv, norm, _ = stem
+        assert isinstance(conv, nn.Conv2d)
+        assert isinstance(norm, nn.BatchNorm2d)
+        fused = nn.utils.fuse_conv_bn_eval(conv, norm)
         self.channels = fused.out_channels
         rows = torch.zeros(2, self.channels, 5, 12)
         rows[0, ..., 2:7] = rows[1, ..., 4:9] = fused.weight.detach()[:, 0]

@@ -52,11 +52,13 @@ class DetectorBatches:
     def patch(
         self, picture: Array, window: Region, placed: list[Placed], rng: np.random.Generator
     ) -> tuple[Array, list[Placed]]:
-        patch = crop(picture, window, PATCH, fill=128 if rng.random() < 0.6 else rng.integers(256))
-        for _ in range(rng.integers(2, 7)):
+        patch = crop(
+            picture, window, PATCH, fill=128 if rng.random() < 0.6 else int(rng.integers(256))
+        )
+        for _ in range(rng.integers(0, 6)):
             self._paste(patch, placed, rng)
         if rng.random() < 0.25:
-            patch = cv2.GaussianBlur(patch, (3, 3), rng.uniform(0.4, 0.9))
+            patch = cv2.GaussianBlur(patch, (0, 0), 0.4 + rng.random() ** 2)
         return augment.relight(patch, rng, least_gain=0.3), placed
 
     def _choose(self, rng: np.random.Generator) -> tuple[Array, Region, list[Placed]]:
@@ -100,6 +102,8 @@ class DetectorBatches:
             region = Region(picture.shape[1] * rng.random(), picture.shape[0] * rng.random(), 70)
         source = Region(region.x, region.y, region.side * size / side, angle)
         piece, behind = crop(picture, source, size), patch[top : top + size, left : left + size]
+        if rng.random() < 0.15:
+            piece = augment.cover(piece, behind, rng)
         if rng.random() < 0.7:
             steps = np.linspace(-1, 1, size, dtype=np.float32) ** 2
             alpha = np.clip(3.5 - 3 * (steps + steps[:, None]), 0, 1)
@@ -112,7 +116,7 @@ def _side(rng: np.random.Generator) -> float:
 
 
 def _tilt(rng: np.random.Generator) -> float:
-    return rng.uniform(-1.8, 1.8) if rng.random() < 0.33 else rng.normal(0, 0.15)
+    return rng.uniform(-1.8, 1.8) if rng.random() < 0.25 else rng.normal(0, 0.15)
 
 
 def _mark(target: Array, region: Region, sure: bool) -> None:

@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -51,12 +52,18 @@ class PoseBatches:
         view = crop(picture, region, self.size, fill=fill * 850 if fill < 0.3 else None)
         if edge < 0.15:
             view = augment.cut_edge(view, rng)
+        elif edge < 0.18:
+            view = augment.cut_off(view, rng)
         if covered < 0.2:
             other = self.corpus.scenes[rng.integers(len(self.corpus.scenes))].picture
             anywhere = Region(other.shape[1] * rng.random(), other.shape[0] * rng.random(), 30)
-            view = augment.cover(view, crop(other, anywhere, self.size), rng)
-        if blur < 0.15:
-            view = augment.coarsen(view, int(11 + 250 * blur), rng)
+            texture = crop(other, anywhere, self.size)
+            for _ in range(1 + 2 * (covered < 0.03)):
+                view = augment.cover(view, texture, rng)
+        if blur < 0.025:  # far out of focus
+            view = cv2.GaussianBlur(view, (0, 0), 2 + 100 * blur)
+        elif blur < 0.15:
+            view = augment.coarsen(view, int(5 + 250 * blur), rng)
         elif blur < 0.3:
             view = augment.smear(view, rng)
         elif blur < 0.5:
@@ -82,7 +89,15 @@ class PoseBatches:
         rotation = rotations.about(2, -seen.angle) @ rotation
         if flip < 0.5:
             view, u, rotation = view[:, ::-1], -u, rotations.mirrored(rotation)
-        return view, np.array((*rotation.ravel().tolist(), u, v, math.log(region.side / side), -1 if flip < 0.5 else 1))
+        return view, np.array(
+            (
+                *rotation.ravel().tolist(),
+                u,
+                v,
+                math.log(region.side / side),
+                -1 if flip < 0.5 else 1,
+            )
+        )
 
     def _empty_region(self, rng: np.random.Generator) -> tuple[Array, Region]:
         if self.corpus.lookalikes and rng.random() < 0.8:

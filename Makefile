@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench
+
+demo: .venv/.base
+	$(BIN)/headwise demo
+
+test: .venv/.dev
+	$(BIN)/python -m pytest
+
+lint: .venv/.dev .venv/.torch
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.dev .venv-mediapipe/.done
+	$(BIN)/pip install -q fastrvm
+	$(BIN)/python -m benchmarks $(PARTS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.base: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e '.[dev]'
+	touch $@
+
+# Apart from the rest because it is large. Without it, `make test` skips network training.
+.venv/.torch: | $(BIN)/python
+	$(BIN)/pip install -q torch==2.13.0
+	touch $@
+
+# MediaPipe needs NumPy 1, so it cannot share an environment with headwise.
+.venv-mediapipe/.done:
+	$(PYTHON) -m venv .venv-mediapipe
+	.venv-mediapipe/bin/pip install -q mediapipe==0.10.21
+	touch $@
