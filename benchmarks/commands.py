@@ -15,7 +15,7 @@ from headwise.archive import SHIPPED
 _DECODE_ONLY = """
 import sys, av
 with av.open(sys.argv[1]) as file:
-    file.streams.video[0].thread_type = "AUTO"
+    file.streams.video[0].codec_context.thread_type = "AUTO"
     for frame in file.decode(video=0):
         pass
 """

@@ -94,17 +94,25 @@ def f1(counts):
     return 2 * counts[0] / (2 * counts[0] + counts[1] + counts[2])
 
 
+def background(traces, length, rng):
+    """Real angles at 30 Hz, one trace after another. Looping one would make it a gesture."""
+    parts = [np.zeros((1, 3))]
+    while sum(map(len, parts)) < length:
+        trace, level = traces[rng.integers(len(traces))], parts[-1][-1]
+        moved = trace - trace[0]
+        moved = moved * np.where(moved[-1] * level > 0, -1, 1)  # back towards the middle
+        parts += [level + moved, np.tile(level + moved[-1], (45, 1))]
+    return np.concatenate(parts)
+
+
 def score(rate, seeds, traces=()):
-    """`traces` are real angles at 30 Hz, played forwards and back underneath."""
     counts = 0
     for seed in seeds:
         rng = np.random.default_rng(seed)
         times, angles, events = episode(rng)
         times, angles = times[:: FINE_HZ // rate], angles[:: FINE_HZ // rate]
         if len(traces):
-            trace = traces[seed % len(traces)]
-            loop = np.concatenate((trace, trace[::-1]))
-            angles = angles + loop[np.rint(times * 30).astype(int) % len(loop)]
+            angles = angles + background(traces, 1801, rng)[np.rint(times * 30).astype(int)]
         matrices = rotations.from_euler(angles + rng.normal(0, 0.35, angles.shape))
         counts += tally(events, detect(times, matrices))
     return counts

@@ -43,10 +43,10 @@ def write_video(
 ):
     with av.open(str(path), "w", options=options) as file:
         stream = file.add_stream(codec, rate=25)
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = pix_fmt
-        stream.time_base = stream.codec_context.time_base = Fraction(1, 1000 if times else 25)
-        stream.bit_rate = 2_000_000
+        settings = stream.codec_context
+        settings.height, settings.width = frames[0].shape[:2]
+        settings.pix_fmt, settings.bit_rate = pix_fmt, 2_000_000
+        stream.time_base = settings.time_base = Fraction(1, 1000 if times else 25)
         if prepare:
             prepare(stream)
         for index, pixels in enumerate(frames):

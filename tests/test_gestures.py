@@ -25,12 +25,15 @@ def traces(data, estimator):
         seen = np.array(
             [(t, *tracker.update(grey, t)[0].angles()) for t, grey in video if t < 15.5]
         )
-    found = [
-        np.column_stack([np.interp(np.arange(0, 15, 1 / 30), seen[:, 0], a) for a in seen.T[1:]])
-    ]
+    steady = np.column_stack(
+        [np.interp(np.arange(0, 15, 1 / 30), seen[:, 0], a) for a in seen.T[1:]]
+    )
+    found = [steady[:105], steady[140:]]  # between them she tosses her head, which is a nod
     for clip in sorted((data / "samples/youtube_faces/frame_images_DB/Aaron_Eckhart").iterdir()):
         found.append(
-            np.array([estimator.estimate(path)[0].angles() for path in sorted(clip.iterdir())])
+            np.array(
+                [h.angles() for p in sorted(clip.iterdir()) for h in estimator.estimate(p)[:1]]
+            )
         )
     return found
 

@@ -134,10 +134,12 @@ def test_youtube_faces_signs_agree_with_the_network(data):
 
 
 def test_a_user_adapts_with_the_embedding(data):
-    samples, recipe = load_dataset(data / "test/biwi_rgbd_11"), Recipe("embedding", "rvm")
-    adapted = headwise.train(samples[:400], recipe=recipe)
+    samples = load_dataset(data / "test/biwi_rgbd_11")
+    seen, unseen = samples[:150] + samples[300:450], samples[150:300] + samples[450:]
+    adapted = headwise.train(seen, recipe=Recipe("embedding", "rvm"))
     before, after = (
-        headwise.evaluate(samples[400:], model, use="colour").summary()
+        headwise.evaluate(unseen, model, use="colour").summary()["mae"]
         for model in ("default", adapted)
     )
-    assert after["mae"] < before["mae"]
+    print(f"{before:.2f} degrees before, {after:.2f} after")
+    assert after < 0.8 * before

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from headwise import __version__
-from headwise.cli import batch, demo, estimate, evaluate, gestures, live, train
+from headwise.cli import batch, demo, estimate, evaluate, gestures, live, render, train
 from headwise.cli.console import complain
 from headwise.errors import HeadwiseError, UsageError, describe
 
@@ -30,6 +30,7 @@ for command in (
     evaluate.evaluate,
     train.train_networks,
     train.train_shipped,
+    render.render,
 ):
     app.command()(command)
 

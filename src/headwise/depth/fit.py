@@ -37,6 +37,7 @@ class Fit(NamedTuple):
     covariance: Array  # of the rotation, in head axes, in square radians
     seen: float  # share of the visible face that the depth confirms
     contradicted: float  # share where the depth lies behind the face
+    relief: float  # how much of the face's relief the depth has: 0 on a flat thing, about 1 on skin
     knowledge: Knowledge  # from this frame alone
 
 
@@ -120,8 +121,16 @@ def fit_face(
         np.linalg.inv(hessian + prior)[:3, :3],
         float(facing @ (misfit < 1.5) / facing.sum()),
         float(facing @ ((misfit > 1.5) & (gap > 0)) / facing.sum()),
+        _relief(rotation @ shape.points(weights), gap, trust > 0.1),
         Knowledge(learned, learned_pull),
     )
+
+
+def _relief(points: Array, gap: Array, trusted: Array) -> float:
+    """The slope of measured on modelled depth, beyond what a plane explains."""
+    x, y, z = points[:, trusted]
+    terms = np.array((z, x, y, np.ones_like(z)), float)
+    return 1 + float(np.linalg.solve(terms @ terms.T + 1e-6 * np.eye(4), terms @ gap[trusted])[0])
 
 
 def _compare(

@@ -25,7 +25,7 @@ class Embedding(Descriptor):
     `network` is a pose network as ONNX; without it, that of `default` is used.
     """
 
-    def __init__(self, hidden_weight: float = 0.3, network: bytes | None = None) -> None:
+    def __init__(self, hidden_weight: float = 1.0, network: bytes | None = None) -> None:
         self.hidden_weight, self.network = hidden_weight, network
 
     def compute(self, pixels: Array, patch: Patch) -> Array:

@@ -1,5 +1,6 @@
 """A gesture is a run of strokes to and fro about one of the head's own axes."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -33,14 +34,16 @@ class _Kind(NamedTuple):
 
 # By head axis. A look aside and back is no shake, however large.
 _KINDS = (
-    _Kind("nod", 4.5, 9.0, 1.5),
+    _Kind("nod", 5.0, 9.0, 1.5),
     _Kind("shake", 5.0, np.inf, 0),
     _Kind("tilt", 5.0, 11.0, 3.0),
 )
 _LONGEST_STROKE_S, _SLOWEST_DEG_S = 1.6, 13.0
+_LEAST_RETURN = 0.55  # a single movement that comes back less far is a turn
 _LONGEST_GAP_S = 0.5  # without a head
 _SMOOTHING_S = 0.07
-_DOMINANCE = 1.6  # of the gesture's axis over the others
+# Of a gesture's axis over the others, by amplitude: talk bobs the head a little about all three.
+_DOMINANCE = (6.5, 9.0), (2.8, 1.6)
 _SETTLE_S, _CHECK_EVERY_S, _CONTEXT_S, _LONGEST_S = 1.2, 0.4, 7.0, 60.0
 
 
@@ -69,7 +72,7 @@ class GestureDetector:
             past = self._people.setdefault(head.track_id, _History(matrix))
             if past.times and time_s == past.times[-1]:
                 continue
-            step = np.degrees(rotations.to_rotvec(past.matrix.T @ matrix))
+            step = _step(past.matrix, matrix)
             past.turns.append(past.turns[-1] + step if past.turns else step)
             past.times.append(time_s)
             past.matrix = matrix
@@ -82,6 +85,12 @@ class GestureDetector:
         """The gestures still open at the end of a stream."""
         people, self._people = self._people, {}
         return [g for identity, past in people.items() for g in _report(identity, past, np.inf)]
+
+
+def _step(before: Array, after: Array) -> Array:
+    """In degrees. A bowed head shakes about its own axis or the upright neck's: take the middle."""
+    half_pitch = math.asin(min(max(after[1, 2], -0.8), 0.8)) / 2
+    return np.degrees(rotations.about(0, -half_pitch) @ rotations.to_rotvec(before.T @ after))
 
 
 def _report(identity: int | None, past: _History, ended_by_s: float) -> list[Gesture]:
@@ -113,26 +122,42 @@ def _gestures(identity: int | None, times: Array, turns: Array) -> Iterator[Gest
             start, end = run[0].start_s, run[-1].end_s
             sizes = sorted((stroke.size_deg for stroke in run), reverse=True)
             if len(run) == 2:
-                strength = sizes[1] / kind.single_deg * (end - start <= kind.single_s)
+                returns = end - start <= kind.single_s and sizes[1] > _LEAST_RETURN * sizes[0]
+                strength = sizes[1] / kind.single_deg * returns
             else:  # the first and last strokes of a swing about the rest pose are half as long
                 strength = (sizes[0] + sizes[1] + sizes[2]) / 3 / kind.least_deg
                 strength *= 0.75 if len(run) == 3 else 1
             during = turns[np.searchsorted(times, start) - 1 : np.searchsorted(times, end) + 1]
-            dominance = _dominance(during, axis) / _DOMINANCE
+            amplitude = float(np.median(sizes[: max(len(run) - 2, 1)]))
+            needed = float(np.interp(amplitude, *_DOMINANCE))
+            repeated = len(run) > 3 and amplitude >= _DOMINANCE[0][1]
+            dominance = _dominance(during, axis, repeated) / needed
             if (margin := min(strength, dominance)) >= 1:
-                amplitude = float(np.median(sizes[: max(len(run) - 2, 1)]))
-                yield Gesture(
-                    identity, kind.name, start, end, 1 - 0.5 / margin**2, len(run) // 2, amplitude
-                )
+                confidence = 1 - 0.5 / margin**2
+                yield Gesture(identity, kind.name, start, end, confidence, _cycles(run), amplitude)
 
 
-def _dominance(turns: Array, axis: int) -> float:
-    """Movement about one axis over the most about another, leaving out a steady drift."""
+def _cycles(run: list[Stroke]) -> int:
+    """A swing about the rest pose starts and ends with half a stroke, which may go unseen."""
+    halves = sum(run[a].size_deg < 0.7 * run[b].size_deg for a, b in ((0, 1), (-1, -2)))
+    return (len(run) + (not halves)) // 2
+
+
+def _dominance(turns: Array, axis: int, repeated: bool) -> float:
+    """Movement about one axis over the most about another, leaving out a steady drift.
+
+    A repeated movement stands out from a turn made meanwhile, so only what keeps time with it
+    counts in full.
+    """
     if len(turns) < 3:
         return 0.0
     ramp = np.linspace(-1, 1, len(turns))
-    spread = (turns - np.outer(ramp, ramp @ turns / (ramp @ ramp))).std(0)
-    return float(spread[axis] / (np.delete(spread, axis).max() + 1e-3))
+    moved = turns - turns.mean(0) - np.outer(ramp, ramp @ turns / (ramp @ ramp))
+    spread = np.linalg.norm(moved, axis=0) + 1e-3
+    others = (
+        np.maximum(abs(moved[:, axis] @ moved) / spread[axis], spread / 3) if repeated else spread
+    )
+    return float(spread[axis] / np.delete(others, axis).max())
 
 
 def _runs(strokes: list[Stroke]) -> Iterator[list[Stroke]]:

@@ -1,6 +1,6 @@
 """The papers' kind of model: a detector, descriptors and a kernel regressor."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -28,6 +28,17 @@ _CROP = {"grey": GREY_SIZE, "depth": DEPTH_SIZE}
 _LARGEST_SETTING = 2000  # no descriptor needs more; a damaged file must not ask for gigabytes
 
 
+def first_guess(features: Iterable[Descriptor], blocks: Sequence[Array]) -> Array | float:
+    """The angles that a regressor corrects: the network's, if its embedding is a feature.
+
+    Far from its training poses, such a model falls back on the network and not on their mean.
+    """
+    for feature, block in zip(features, blocks, strict=True):
+        if isinstance(feature, Embedding):
+            return rotations.to_euler(block[:, :9].reshape(-1, 3, 3).astype(float))
+    return 0.0
+
+
 @dataclass
 class Pipeline:
     """From descriptors' rows to (yaw, pitch, roll) relative to the line of sight."""
@@ -38,11 +49,11 @@ class Pipeline:
 
     def predict(self, blocks: Sequence[Array]) -> tuple[Array, Array | None]:
         """Rotations, and the deviation of an angle where the regressor gives one."""
-        rows = self.joiner.join(blocks)
+        rows, start = self.joiner.join(blocks), first_guess(self.features.values(), blocks)
         if isinstance(self.regressor, SupportVectorRegressor):
-            return rotations.from_euler(self.regressor.predict(rows)), None
+            return rotations.from_euler(start + self.regressor.predict(rows)), None
         angles, deviations = self.regressor.predict(rows, return_std=True)
-        return rotations.from_euler(angles), np.sqrt(np.mean(deviations**2, axis=1))
+        return rotations.from_euler(start + angles), np.sqrt(np.mean(deviations**2, axis=1))
 
     def to_archive(self, detector: str, networks: Archive, about: dict[str, Any]) -> Archive:
         """Networks that the model needs are copied in, so later releases cannot change it."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headwise.arrays import Array
+from headwise.errors import ModelError
 from headwise.geometry import rotations
 from headwise.geometry.crop import Region, crop
 from headwise.networks.runtime import Network
@@ -19,6 +20,7 @@ _VIEWS = (
     (0.01, 0.012, 0.02, 0.12),
     (-0.01, -0.012, -0.02, -0.12),
 )
+_OUTPUTS = 11
 MOST_VIEWS = 2 * len(_VIEWS)
 
 
@@ -36,6 +38,8 @@ class PoseReader:
     ) -> None:
         self._network, self._view = network, view
         self._size: int = network.input_shape[-1]
+        if network.output_shape[1:] != [_OUTPUTS] or network.input_shape[1:3] != [1, self._size]:
+            raise ModelError("its pose network has inputs or outputs of the wrong shape")
 
     def read(self, picture: Array, region: Region) -> Reading:
         pixels = self._view(picture, region, self._size)

@@ -43,8 +43,9 @@ class Video:
                 self._container.close()
                 raise InputError("holds no video")
             self._stream = self._container.streams.video[0]
-            self._stream.thread_type = "AUTO"
-            self._stream.thread_count = threads
+            codec = self._stream.codec_context
+            check_pixels(codec.width or 1, codec.height or 1)  # zero until a frame is decoded
+            codec.thread_type, codec.thread_count = "AUTO", threads
         self.rate = float(self._stream.average_rate or self._stream.guessed_rate or 30)
         self._duration_s = self._declared_duration()
         self.length = self._stream.frames or round((self._duration_s or 0) * self.rate) or None
@@ -70,6 +71,8 @@ class Video:
             yield time_s, self._pixels(frame)
         if self._duration_s and self._duration_s - time_s - shown_s > 0.25 + 2 * shown_s:
             damage.append(f"it should last {self._duration_s:.2f} s")
+        if self._container.format.name == "gif" and not _has_gif_trailer(self._path):
+            damage.append("its end is missing")
         if not count:
             raise InputError(f"{self._path}: has no frame that can be decoded")
         if damage:
@@ -121,3 +124,10 @@ class Video:
             pixels = cv2.resize(pixels, size)
         quarter_turns = round(frame.rotation / 90) % 4
         return cv2.rotate(pixels, _TURNS[quarter_turns]) if quarter_turns else pixels
+
+
+def _has_gif_trailer(path: Path) -> bool:
+    """A GIF states no length, and FFmpeg takes a cut one for whole."""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - 32, 0))
+        return b"\0;" in file.read()

@@ -1,16 +1,33 @@
 """Tiny pictures that tell one scene, or one face, from another."""
 
 import math
+from typing import NamedTuple
 
 import cv2
 
 from headwise.arrays import Array
+from headwise.frame import Frame
 from headwise.geometry.crop import Region, crop, to_grey
 
 _CUT_LIKENESS = 0.55
 
 
-def thumbnail(pixels: Array) -> Array:
+class Scene(NamedTuple):
+    picture: Array | None
+    depth: Array | None
+
+    @classmethod
+    def of(cls, frame: Frame) -> "Scene":
+        return cls(_thumbnail(frame.image), _thumbnail(frame.depth_mm))
+
+    def continues(self, earlier: "Scene") -> bool:
+        """No cut lies between them. Either part is proof enough, since the lights may go out."""
+        return _alike(self.picture, earlier.picture) or _alike(self.depth, earlier.depth)
+
+
+def _thumbnail(pixels: Array | None) -> Array | None:
+    if pixels is None:
+        return None
     sparse = cv2.resize(pixels, (32, 24), interpolation=cv2.INTER_NEAREST)
     return cv2.resize(to_grey(sparse), (16, 12), interpolation=cv2.INTER_AREA)
 
@@ -25,7 +42,7 @@ def likeness(a: Array, b: Array) -> float:
     return float(first @ second) / (math.sqrt(float(first @ first) * float(second @ second)) + 1e-6)
 
 
-def same_scene(a: Array, b: Array) -> bool:
-    if a.dtype != b.dtype:
+def _alike(a: Array | None, b: Array | None) -> bool:
+    if a is None or b is None or a.dtype != b.dtype:
         return False
     return cv2.norm(a, b, cv2.NORM_L1) < 12 * a.size or likeness(a, b) > _CUT_LIKENESS

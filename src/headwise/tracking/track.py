@@ -6,7 +6,7 @@ from headwise.arrays import Array
 from headwise.depth.fusion import Memory
 from headwise.geometry.crop import Region
 from headwise.head import Head
-from headwise.tracking.appearance import likeness, portrait
+from headwise.tracking.appearance import Scene, likeness, portrait
 from headwise.tracking.smoothing import PoseFilter
 
 _VELOCITY_MEMORY_S = 0.12
@@ -14,7 +14,7 @@ _VELOCITY_MEMORY_S = 0.12
 
 class Track:
     def __init__(
-        self, identity: int, head: Head, time_s: float, pixels: Array, scene: Array
+        self, identity: int, head: Head, time_s: float, pixels: Array, scene: Scene
     ) -> None:
         self.identity, self.head, self.seen_s, self.scene = identity, head, time_s, scene
         self.memory, self.filter = Memory(), PoseFilter(head, time_s)
@@ -30,7 +30,7 @@ class Track:
         elapsed = time_s - self.seen_s
         return Region(x + self._vx * elapsed, y + self._vy * elapsed, side, angle, stretch)
 
-    def see(self, head: Head, time_s: float, scene: Array) -> None:
+    def see(self, head: Head, time_s: float, scene: Scene) -> None:
         x, y, side, angle, _ = self.expected(time_s)
         seen, last = head.region, self._region
         turn = math.remainder(seen.angle - angle, math.tau)

@@ -14,7 +14,7 @@ from headwise.head import Head
 from headwise.sources.depth import DepthLike
 from headwise.sources.frames import Rig
 from headwise.sources.images import ImageLike
-from headwise.tracking.appearance import same_scene, thumbnail
+from headwise.tracking.appearance import Scene
 from headwise.tracking.track import Track
 
 _MOST_DISTANCE, _MOST_MISMATCH = 2.5, 2.6  # for a lost track to take a detection
@@ -80,7 +80,7 @@ class Tracker:
             self._tracks, self._searched_s = [], -math.inf
         step, self._time_s = now - self._time_s, now
         pixels = frame.pixels
-        scene = thumbnail(pixels)
+        scene = Scene.of(frame)
         if pixels.shape != self._shape:
             self._shape, self._searched_s = pixels.shape, -math.inf
         with self.estimator.limiting_threads(frame):
@@ -91,10 +91,10 @@ class Tracker:
         self._visible = [self._result(track, now) for track in self._tracks if not track.lost]
         return [self.alignment.apply(head) for head in self._visible]
 
-    def _follow(self, frame: Frame, now: float, scene: Array) -> dict[Track, Head]:
+    def _follow(self, frame: Frame, now: float, scene: Scene) -> dict[Track, Head]:
         followed = {}
         for track in self._tracks:
-            if not track.lost and same_scene(track.scene, scene) and self._in_time(track, now):
+            if not track.lost and scene.continues(track.scene) and self._in_time(track, now):
                 expected = track.expected(now)
                 if head := self.estimator.model.follow(frame, track.head, expected, track.memory):
                     followed[track] = head
@@ -121,13 +121,13 @@ class Tracker:
             return waited >= _LOST_SEARCH_S
         return waited + step >= self._detect_within_s - 1e-6
 
-    def _search(self, frame: Frame, now: float, scene: Array, followed: dict[Track, Head]) -> None:
+    def _search(self, frame: Frame, now: float, scene: Scene, followed: dict[Track, Head]) -> None:
         self._searched_s, pixels = now, frame.pixels
         found = self.estimator.model.find(frame, self.estimator.min_face, list(followed.values()))
         pairs = [
             (track.mismatch(head.region, now, pixels), track, head)
             for track in self._tracks
-            if track.lost and found and same_scene(track.scene, scene) and self._in_time(track, now)
+            if track.lost and found and scene.continues(track.scene) and self._in_time(track, now)
             for head in found
             if track.distance(head.region, now) < _MOST_DISTANCE
         ]

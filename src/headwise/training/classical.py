@@ -9,7 +9,7 @@ from headwise.archive import Archive, open_archive
 from headwise.arrays import Array, Log, silent
 from headwise.datasets import Data, load_dataset
 from headwise.errors import InputError
-from headwise.models.classical import Pipeline
+from headwise.models.classical import Pipeline, first_guess
 from headwise.models.joining import Joiner
 from headwise.training.examples import Examples
 from headwise.training.recipe import Recipe
@@ -28,9 +28,10 @@ def fit_pipeline(examples: Examples, faces: Array, recipe: Recipe, log: Log = si
     blocks = examples.blocks(descriptors.values(), rows)
     joiner = Joiner.learn(blocks, recipe.components)
     joined = joiner.join(blocks)
+    targets = examples.angles[rows] - first_guess(descriptors.values(), blocks)
     del blocks
     regressor = recipe.make_regressor(float(joined.var(0).sum()))
-    return Pipeline(descriptors, joiner, regressor.fit(joined, examples.angles[rows]))
+    return Pipeline(descriptors, joiner, regressor.fit(joined, targets))
 
 
 def train(

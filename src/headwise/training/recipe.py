@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral, Real
 from typing import Any
 
 from headwise.errors import UsageError
@@ -11,8 +12,9 @@ from headwise.regressors import REGRESSORS, Regressor
 
 SELIM_WIDTH = 13.0
 _WIDTH_SETTINGS = ("width", "spread")
+_MAY_BE_ZERO = ("epsilon", "tol", "embedding.hidden_weight")
 _DEFAULTS: dict[str, dict[str, float]] = {"svr": {"C": 40.0, "epsilon": 2.0}}  # for degrees
-_DEFAULT_SPREAD = 1.0
+_DEFAULT_SPREAD, _EMBEDDING_SPREAD = 1.0, 3.0  # corrections to the network vary slowly
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,18 @@ class Recipe:
             _require(name, "feature", list(FEATURES))
         _require(self.regressor, "regressor", list(REGRESSORS))
         _require(self.detector, "detector", DETECTORS)
-        known = [f"{n}.{key}" for n in self.features for key in FEATURES[n]().get_params()]
-        known += [*REGRESSORS[self.regressor]().get_params(), *_WIDTH_SETTINGS]
-        for key in (*self.settings, *self.search):
-            _require(key, "setting", [k for k in known if k not in ("gamma", "embedding.network")])
+        defaults = {
+            f"{name}.{key}": value
+            for name in self.features
+            for key, value in FEATURES[name]().get_params().items()
+        }
+        defaults |= REGRESSORS[self.regressor]().get_params() | dict.fromkeys(_WIDTH_SETTINGS, 1.0)
+        known = [key for key in defaults if key not in ("gamma", "embedding.network")]
+        tried = [(key, value) for key, values in self.search.items() for value in values]
+        for key, value in (*self.settings.items(), *tried):
+            _require(key, "setting", known)
+            if not _is_like(value, defaults[key], key in _MAY_BE_ZERO):
+                raise UsageError(f"{key} takes a value like {defaults[key]!r}, got {value!r}")
         if self.mirror and not self.copies:
             raise UsageError("mirror flips the copies, so it needs at least one copy")
 
@@ -65,11 +75,10 @@ class Recipe:
 
     def gamma(self, total_variance: float) -> float:
         selims = tuple(self.features) == ("grid",) and self.regressor != "svr"
-        width = self.settings.get("spread", _DEFAULT_SPREAD) * (total_variance or 1) ** 0.5
+        spread = _EMBEDDING_SPREAD if "embedding" in self.features else _DEFAULT_SPREAD
+        width = self.settings.get("spread", spread) * (total_variance or 1) ** 0.5
         if "spread" not in self.settings:
             width = self.settings.get("width", SELIM_WIDTH if selims else width)
-        if not width > 0:
-            raise UsageError(f"the kernel width must be positive, got {width}")
         return 1 / (2 * width**2)
 
     def make_regressor(self, total_variance: float) -> Regressor:
@@ -81,3 +90,13 @@ class Recipe:
 def _require(name: str, what: str, known: Sequence[str]) -> None:
     if name not in known:
         raise UsageError(f"unknown {what} '{name}': choose from {', '.join(known)}")
+
+
+def _is_like(value: Any, default: Any, may_be_zero: bool) -> bool:
+    if isinstance(default, tuple):
+        several = isinstance(value, tuple | list) and len(value) > 0
+        return several and all(_is_like(part, default[0], may_be_zero) for part in value)
+    if isinstance(default, bool | str):
+        return isinstance(value, type(default))
+    number = Integral if isinstance(default, int) else Real
+    return isinstance(value, number) and (float(value) > 0 or (may_be_zero and value == 0))

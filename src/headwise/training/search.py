@@ -9,6 +9,7 @@ import numpy as np
 
 from headwise.arrays import Array, Log, silent
 from headwise.geometry import rotations
+from headwise.models.classical import first_guess
 from headwise.models.joining import Joiner
 from headwise.regressors.kernel import gaussian, squared_distances
 from headwise.regressors.svr import solve_svr
@@ -52,14 +53,14 @@ def _answers(
     for _, group in groupby(recipes, lambda r: [v for k, v in r.settings.items() if "." in k]):
         alike = list(group)
         descriptors = alike[0].descriptors().values()
-        blocks = examples.blocks(descriptors, rows)
+        blocks, unseen = (examples.blocks(descriptors, some) for some in (rows, held_out))
         joiner = Joiner.learn(blocks, alike[0].components)
-        known, unknown = joiner.join(blocks), joiner.join(examples.blocks(descriptors, held_out))
-        variance, angles = float(known.var(0).sum()), examples.angles[rows]
+        known, unknown = joiner.join(blocks), joiner.join(unseen)
+        variance, start = float(known.var(0).sum()), first_guess(descriptors, unseen)
+        angles = examples.angles[rows] - first_guess(descriptors, blocks)
         if alike[0].regressor != "svr":
-            yield from (
-                r.make_regressor(variance).fit(known, angles).predict(unknown) for r in alike
-            )
+            for recipe in alike:
+                yield start + recipe.make_regressor(variance).fit(known, angles).predict(unknown)
             continue
         within, across = squared_distances(known, known), squared_distances(unknown, known)
         machines = (recipe.make_regressor(variance) for recipe in alike)
@@ -67,4 +68,4 @@ def _answers(
             gram, kernel = gaussian(within.astype(float), gamma), gaussian(across.copy(), gamma)
             for machine in same_kernel:
                 weights, intercepts = solve_svr(gram, angles, machine.C, machine.epsilon)
-                yield kernel @ weights + intercepts
+                yield start + kernel @ weights + intercepts

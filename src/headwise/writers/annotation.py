@@ -84,10 +84,11 @@ class _Encoder:
             self._stream = container.add_stream(
                 "libx264", options={"crf": "20", "preset": "veryfast"}
             )
+            codec = self._stream.codec_context
             # Colour at half resolution needs even sides.
-            self._stream.height, self._stream.width = (side + side % 2 for side in pixels.shape[:2])
-            self._stream.pix_fmt = "yuv420p"
-            self._stream.time_base = self._stream.codec_context.time_base = _TICK
+            codec.height, codec.width = (side + side % 2 for side in pixels.shape[:2])
+            codec.pix_fmt = "yuv420p"
+            self._stream.time_base = codec.time_base = _TICK
             self._files.callback(lambda: container.mux(self._stream.encode(None)))
         frame = av.VideoFrame.from_ndarray(pixels, format="rgb24")
         frame.pts = self._tick = max(round(time_s / _TICK), self._tick + 90)

@@ -61,12 +61,14 @@ async function use(next, name) {
   video.onended = () => command({ end: true });
   Object.assign(video, { muted: true, playsInline: true });
   await video.play();
-  // A hidden page gets no frame callbacks, but opentrack still needs poses while a game is in front.
-  const timer = setInterval(() => {
-    if (source !== next) clearInterval(timer);
-    else if (document.hidden && !video.paused) send(video, video.videoWidth, video.videoHeight, video.currentTime);
-  }, 33);
 }
+
+// A hidden page gets no frame callbacks and slow timers, but opentrack still needs poses while a
+// game is in front. A worker's timer keeps its pace.
+new Worker("tick.js").onmessage = () => {
+  const video = source?.video;
+  if (document.hidden && video && !video.paused) send(video, video.videoWidth, video.videoHeight, video.currentTime);
+};
 
 async function openFile(file) {
   if (!file) return;
