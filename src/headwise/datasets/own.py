@@ -43,14 +43,19 @@ def read_labels(path: Path, order: str) -> list[Sample]:
             labelled.append(_rotation(row, numbers, order))
             corners = None if box is None else (box[0], box[1], box[2], box[3])
             label = rig_label(rig, picture is not None, labelled[-1], position, corners)
-            name, subject = str(picture or depth), row.cells.get("subject")
+            name, subject = str(picture or depth), _person(row.cells.get("subject"))
             load = partial(rig.frame, picture, depth, name)
             samples.append(
-                Sample(name, load, [label], subject and subject.casefold(), row.cells.get("video"))
+                Sample(name, load, [label], subject, row.cells.get("video"))
             )
         if len(rows) >= 10 and 0 < abs(rotations.to_euler(np.array(labelled), order)).max() < np.pi:
             raise InputError("no angle is above 3.14, so they look like radians; give degrees")
         return samples
+
+
+def _person(name: str | None) -> str | None:
+    """One person spelt in two ways would be on both sides of a split."""
+    return name and " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
 
 
 def _file(table: Path, row: Row, columns: tuple[str, ...]) -> Path | None:

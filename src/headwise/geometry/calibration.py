@@ -86,8 +86,8 @@ def _opencv(text: str) -> dict[str, Any]:
         raise InputError(f"has no camera matrix under any of {', '.join(_MATRIX_KEYS)}")
     fields = _intrinsics(np.array(matrix)) | {"distortion": _numbers(storage, _LENS_KEYS)}
     for side in ("width", "height"):
-        if not (node := storage.getNode(f"image_{side}")).empty():
-            fields[side] = int(node.real())
+        if size := _numbers(storage, (f"image_{side}",)):
+            fields[side] = int(size[0])
     return fields
 
 
@@ -98,7 +98,7 @@ def _numbers(storage: cv2.FileStorage, keys: tuple[str, ...]) -> list[float]:
         if node.isSeq():
             return [value for i in range(node.size()) for value in flatten(node.at(i))]
         if not (node.isReal() or node.isInt()):
-            raise InputError("a matrix holds something that is not a number")
+            raise InputError(f"{keys[0]} holds '{node.string()}', which is not a number")
         return [node.real()]
 
     nodes = (storage.getNode(key) for key in keys)
