@@ -20,10 +20,14 @@ from headwise.sources.video import Video
 HEADWISE = str(Path(sys.executable).with_name("headwise"))
 
 
+def _figure(value):
+    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+
+
 def row(what, value, unit, peer=None, target="", met=None):
-    beside = "" if peer is None else f"{peer[0]} {peer[1]:.3g} {unit}: {peer[1] / value:.1f}x"
+    beside = "" if peer is None else f"{peer[0]} {_figure(peer[1])} {unit}: {peer[1] / value:.2f}x"
     verdict = "" if met is None else f"{target}: {'met' if met else 'MISSED'}"
-    print(f"| {what} | {value:.3g} {unit} | {beside} | {verdict} |".replace("e+0", "e"), flush=True)
+    print(f"| {what} | {_figure(value)} {unit} | {beside} | {verdict} |", flush=True)
 
 
 def each_ms(action, items, rounds=5):
@@ -93,17 +97,19 @@ class Bench:
         with Video(self.data / "samples/video/one_person.mp4", colour=True) as video:
             return [pixels for _, (_, pixels) in zip(range(120), video, strict=False)]
 
-    def frames(self, width, height, count=120):
-        """The clip, scaled to the height and cut or padded to the width."""
-        scale = height / self._clip[0].shape[0]
-        warp = np.array(((scale, 0, (width - scale * self._clip[0].shape[1]) / 2), (0, scale, 0)))
+    def frames(self, width, height, count=120, zoom=0.5):
+        """The clip in the middle of a frame. At a zoom of 1 it fills the height."""
+        rows, columns = self._clip[0].shape[:2]
+        scale = zoom * height / rows
+        left, top = (width - scale * columns) / 2, (height - scale * rows) / 2
+        warp = np.array(((scale, 0, left), (0, scale, top)))
         border = {"borderMode": cv2.BORDER_REPLICATE}
         return [cv2.warpAffine(f, warp, (width, height), **border) for f in self._clip[:count]]
 
     def video(self, name, width, height, length):
         """H.264 at 30 frames a second: the clip forwards and back, encoded once and repeated."""
         frames, once, path = (
-            self.frames(width, height),
+            self.frames(width, height, zoom=1),
             self.scratch / "once.mp4",
             self.scratch / name,
         )

@@ -38,9 +38,14 @@ def tracking(bench):
         ms = _tracked_ms(headwise.Estimator(name), [{"image": frame} for frame in frames])
         target, met = ("7x", peer[1] / ms >= 7) if name == "default" else ("33 ms", ms < 33)
         row(f"`{name}`, 640x480 tracked", ms, "ms", peer, target, met)
+    close = bench.frames(640, 480, zoom=1)
+    ms = _tracked_ms(headwise.Estimator(), [{"image": frame} for frame in close])
+    peer = bench.mediapipe(close + close[::-1], "video")
+    row("`default`, the same, close up", ms, "ms", peer, "7x", peer[1] / ms >= 7)
     for across in (2, 3):
         tiles = [
-            np.tile(f, (across, across, 1)) for f in bench.frames(640 // across, 480 // across)
+            np.tile(f, (across, across, 1))
+            for f in bench.frames(640 // across, 480 // across, zoom=1)
         ]
         ms = _tracked_ms(headwise.Estimator(), [{"image": frame} for frame in tiles])
         peer = bench.mediapipe(tiles, "video", across**2)

@@ -67,11 +67,9 @@ def svr(bench):
     row("SVR, largest difference from them", abs(ours.predict(X[:200]) - expected).max(), "degrees")
 
 
-@one_core()
-def rvm(bench):
+def _beside_fastrvm(who, X, Y):
     from fastrvm import RVR
 
-    X, Y = _rows(_biwi(bench, slice(490)), IntensityGrid())
     test = np.arange(len(X)) % 4 == 0
     ours, theirs = RelevanceVectorRegressor(_SELIM_GAMMA), []
 
@@ -82,10 +80,17 @@ def rvm(bench):
 
     with threadpool_limits(1):
         fit, peer = seconds(lambda: ours.fit(X[~test], Y[~test])), seconds(fit_theirs)
-    row(f"RVM fit, {(~test).sum()} rows", fit, "s", ("3 fastrvm", peer), "10x", peer / fit >= 10)
+    what = f"RVM fit, {(~test).sum()} rows of {who}"
+    row(what, fit, "s", ("3 fastrvm", peer), "10x", peer / fit >= 10)
     error = abs(ours.predict(X[test]) - Y[test]).mean()
     peer = abs(np.column_stack([m.predict(X[test].astype(float)) for m in theirs]) - Y[test]).mean()
-    row("RVM error", error, "degrees", ("fastrvm", peer), "within 10%", error <= 1.1 * peer)
+    row("the same, error", error, "degrees", ("fastrvm", peer), "within 10%", error <= 1.1 * peer)
+
+
+@one_core()
+def rvm(bench):
+    _beside_fastrvm("one person", *_rows(_biwi(bench, slice(490)), IntensityGrid()))
+    _beside_fastrvm("16 people", *_rows(_biwi(bench, slice(None, None, 16)), IntensityGrid()))
     X, Y = _rows(_biwi(bench, slice(10_000), copies=1), IntensityGrid())
     np.savez(bench.scratch / "rows.npz", X, Y)
     took, peak = command(bench.scratch / "rows.npz", program=(sys.executable, "-c", _LARGE_FIT))
@@ -94,8 +99,8 @@ def rvm(bench):
 
 
 def leave_two_out(bench):
-    options = ("--features", "hog", "--detector", "none", "--protocol", "leave-two-out")
-    options += ("--copies", "1", "--mirror", "--max-rows", "9000")
+    options = ("--features", "hog", "--protocol", "leave-two-out")
+    options += ("--copies", "2", "--mirror", "--max-rows", "7000")
     took, peak = command("evaluate", bench.data / "test/biwi_crops.parquet", *options)
     row("`evaluate`: HOG + SVR, leave two out", took, "s", None, "180 s", took < 180)
     row("the same, memory", peak, "MB", None, "3000 MB", peak < 3000)

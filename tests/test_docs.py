@@ -66,4 +66,6 @@ def test_options_and_links_exist(page):
         assert linked.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
-            assert anchor in [title.lower().replace("`", "").replace(" ", "-") for title in headings]
+            assert anchor in [
+                title.lower().replace("`", "").replace(" ", "-") for title in headings
+            ]

@@ -163,7 +163,7 @@ def test_networks_train_resume_and_export_on_a_users_data(tmp_path, own_data):
     table = [lines[0], *(f"{own_data}/{line}" for line in lines[1:]), "whole.png,p9,v0,0,0,0"]
     (tmp_path / "labels.csv").write_text("\n".join(table))
     arguments = ("train-networks", tmp_path, "-o", tmp_path / "out", "--effort")
-    assert "pose step 12/12" in run(*arguments, "0.0003").stderr
+    assert "pose step 14/14" in run(*arguments, "0.0003").stderr
     resumed = run(*arguments, "0.0003").stderr
     assert "step" not in resumed
     assert "int8 differs" in resumed

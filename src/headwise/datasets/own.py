@@ -45,9 +45,7 @@ def read_labels(path: Path, order: str) -> list[Sample]:
             label = rig_label(rig, picture is not None, labelled[-1], position, corners)
             name, subject = str(picture or depth), _person(row.cells.get("subject"))
             load = partial(rig.frame, picture, depth, name)
-            samples.append(
-                Sample(name, load, [label], subject, row.cells.get("video"))
-            )
+            samples.append(Sample(name, load, [label], subject, row.cells.get("video")))
         if len(rows) >= 10 and 0 < abs(rotations.to_euler(np.array(labelled), order)).max() < np.pi:
             raise InputError("no angle is above 3.14, so they look like radians; give degrees")
         return samples

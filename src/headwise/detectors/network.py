@@ -40,10 +40,12 @@ def default_min_face(width: int, height: int) -> float:
 
 def grey_levels(image: Array, sizes: list[tuple[int, int]]) -> list[Array]:
     width, height = sizes[0]
-    if image.shape[1] > 8 * width:  # reading every pixel of a huge frame would cost the most
-        image = cv2.resize(image, (4 * width, 4 * height))
-    grey = to_grey(image)
-    while grey.shape[1] >= 2 * width and grey.shape[0] > 1:
+    # Reading every row of a huge frame would cost the most.
+    if (step := image.shape[0] // (2 * height)) > 1:
+        grey = _resize(to_grey(image[step // 2 :: step]), (2 * width, 2 * height))
+    else:
+        grey = to_grey(image)
+    if grey.shape[1] >= 2 * width and grey.shape[0] > 1:
         grey = _resize(grey, (grey.shape[1] // 2, grey.shape[0] // 2))
     levels = [_resize(grey, sizes[0])]
     cv2.normalize(levels[0], levels[0], 0, 255, cv2.NORM_MINMAX)

@@ -17,10 +17,8 @@ PAPER_COARSE_STEP = 1.5
 _COARSE_NEIGHBOURS, _FINE_NEIGHBOURS, _FINE_STEP = 3, 6, 1.03
 _FINE_SIZES = (0.7, 2.0)  # of the coarse box
 _WINDOW = 20  # both cascades' own size
-_FINE_SIDE, _FINE_MARGIN = (
-    32,
-    2.0,
-)  # the coarse box's size in the fine search, and the area searched
+_FINE_SIDE = 32  # the coarse box's size in the fine search
+_FINE_MARGIN = 2.0  # the area searched, in coarse boxes
 _FARTHEST_PERSON_MM, _BEHIND_FACE_MM = 3000.0, 200.0
 
 

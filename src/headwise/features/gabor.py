@@ -3,8 +3,8 @@
 from functools import lru_cache
 from itertools import product
 
+import cv2
 import numpy as np
-from scipy import fft
 
 from headwise.arrays import Array
 from headwise.features.base import Descriptor, standardised
@@ -43,22 +43,28 @@ class Gabor(Descriptor):
         margin = round(2 * max(widths))
         pixels = resized(pixels.astype(np.float32), self.size, self.size)
         padded = np.pad(pixels - pixels.mean(), margin, "symmetric")
-        spectra = _spectra(len(padded), wavelengths, self.angles, widths) * fft.fft2(padded)
-        inside = slice(margin, margin + self.size)
-        return abs(fft.ifft2(spectra, overwrite_x=True)[:, inside, inside])
+        inside = (slice(margin, margin + self.size),) * 2
+        # A Gabor filter's magnitude is that of the picture times its carrier, blurred.
+        return np.array(
+            [
+                cv2.magnitude(*(cv2.GaussianBlur(part, _extent(w), w)[inside] for part in waves))
+                for waves in _carriers(len(padded), wavelengths, self.angles) * padded
+                for w in widths
+            ]
+        )
+
+
+def _extent(width: float) -> tuple[int, int]:
+    side = 2 * round(4 * width) + 1
+    return side, side
 
 
 @lru_cache(maxsize=4)
-def _spectra(
-    size: int, wavelengths: tuple[float, ...], angles: int, widths: tuple[float, ...]
-) -> Array:
-    x, y = np.meshgrid(*[fft.fftfreq(size, 1 / size)] * 2)
-    kernels = [
-        np.exp(-(x * x + y * y) / (2 * width**2))
-        * np.exp(2j * np.pi * (x * np.cos(angle) + y * np.sin(angle)) / wavelength)
-        / (2 * np.pi * width**2)
-        for wavelength, angle, width in product(
-            wavelengths, np.arange(angles) * np.pi / angles, widths
-        )
+def _carriers(size: int, wavelengths: tuple[float, ...], angles: int) -> Array:
+    """(wavelengths x angles, cosine and sine, size, size)."""
+    x, y = np.meshgrid(np.arange(size), np.arange(size))
+    phases = [
+        2 * np.pi * (x * np.cos(angle) + y * np.sin(angle)) / wavelength
+        for wavelength, angle in product(wavelengths, np.arange(angles) * np.pi / angles)
     ]
-    return fft.fft2(np.array(kernels)).astype(np.complex64)
+    return np.stack((np.cos(phases), np.sin(phases)), 1).astype(np.float32)

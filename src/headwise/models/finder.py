@@ -1,5 +1,6 @@
 """A detector and a pose network working together, on colour or on depth."""
 
+import math
 from collections.abc import Sequence
 from typing import Self
 
@@ -13,16 +14,34 @@ from headwise.networks.pose import PoseReader, Reading
 from headwise.networks.runtime import Runtime
 
 _HOPELESS = 0.03  # a first look that scores less is not worth a second
-_KEEP = 0.5  # a tracked face, or one that the caller points to, needs less proof
+_SURE = 0.95  # of the detector
+_KEEP = 0.5  # enough for a tracked face
+_DETECTOR_WEIGHT = 3.0  # its focal loss makes its log odds timid
 _BOX_STARTS = ((1.0, 0.0), (0.6, 0.0), (1.4, 0.0), (0.9, 1.1), (0.9, -1.1))  # zoom and twist
 
 
+def _log_odds(score: float) -> float:
+    return math.log(max(score, 1e-9) / max(1 - score, 1e-9))
+
+
+def _nested(a: Region, b: Region) -> bool:
+    return math.hypot(a.x - b.x, a.y - b.y) < 0.36 * max(a.side, b.side)
+
+
 class Finder:
+    """`accept` is the least joint log odds of a face. The detector runs once for each of `zooms`."""
+
     def __init__(
-        self, detector: NetworkDetector, reader: PoseReader, propose: float, accept: float
+        self,
+        detector: NetworkDetector,
+        reader: PoseReader,
+        propose: float,
+        accept: float,
+        zooms: Sequence[float] = (1.0,),
     ) -> None:
         self._detector, self.reader = detector, reader
-        self._propose, self._accept = propose, accept
+        self._propose, self._accept = float(propose), float(accept)
+        self._zooms = [min(max(zoom, 0.5), 2.0) for zoom in zooms]
 
     @classmethod
     def for_colour(cls, archive: Archive, runtime: Runtime) -> Self:
@@ -41,13 +60,21 @@ class Finder:
     ) -> list[Reading]:
         min_face = min_face or default_min_face(picture.shape[1], picture.shape[0])
         taken, found = list(known), []
-        for region, score in self._detector.detect(picture, min_face, self._propose):
-            if any(coincide(region, other) for other in taken):
+        candidates = [
+            candidate
+            for zoom in self._zooms
+            for candidate in self._detector.detect(picture, min_face * zoom, self._propose)
+        ]
+        for region, score in sorted(candidates, key=lambda candidate: -candidate.score):
+            # The detector often takes a head with its shoulders, or an eye, for one more face.
+            clash = coincide if score > _SURE else _nested
+            if any(clash(region, other) for other in taken):
                 continue
             reading = self.settle(picture, camera, region, within=1.0, most_passes=4)
-            # The surer the detector, the less the pose network has to be.
-            enough = self._accept - (self._accept - _KEEP) * min(max(score - 0.5, 0) * 4, 1)
-            if reading.score >= enough and not any(coincide(reading.region, r) for r in taken):
+            proof = _log_odds(reading.score) + _DETECTOR_WEIGHT * _log_odds(score)
+            if reading.score < _KEEP or proof < self._accept:
+                continue
+            if not any(coincide(reading.region, other) for other in taken):
                 taken.append(reading.region)
                 found.append(reading)
         return found
@@ -59,7 +86,7 @@ class Finder:
             reading = self.settle(picture, camera, start, within=0.15, most_passes=7)
             u, v = around.from_picture(*reading.region[:2])
             inside = max(abs(u), abs(v)) < 0.5 and 0.3 < reading.region.side / around.side < 2.5
-            if inside and reading.miss < 1 and reading.score >= (0.98 if attempt else self._accept):
+            if inside and reading.miss < 1 and reading.score >= (0.98 if attempt else 0.9):
                 return reading
         return None
 

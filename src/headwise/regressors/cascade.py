@@ -27,8 +27,8 @@ class CascadeRegressor(Regressor):
     def __init__(
         self,
         gamma: float | str = "scale",
-        depth: int = 1,
-        branching: int = 8,
+        depth: int = 2,
+        branching: int = 4,
         overlap: float = 2.5,
         max_vectors: int = 300,
     ) -> None:

@@ -6,6 +6,7 @@ any number of rows. Arrays carry the output on their first axis.
 """
 
 import numpy as np
+from scipy.linalg import lapack
 
 from headwise.arrays import Array
 
@@ -39,7 +40,7 @@ class SparseBayes:
         """Recompute exactly what the rank-one updates keep approximately."""
         cross = self._active_gram[: len(self.active)]
         precision = self.beta[:, :, None] * cross[:, self.active] + np.diag(self._alpha)
-        self.roots = np.tril(np.linalg.inv(np.linalg.cholesky(precision)))
+        self.roots = np.array([_inverse_root(matrix) for matrix in precision])
         self._covariance = self.roots.swapaxes(1, 2) @ self.roots
         pull = self.beta * self._projections[:, self.active]
         self.mean = np.einsum("kij,kj->ki", self._covariance, pull)
@@ -124,6 +125,10 @@ class SparseBayes:
             self.mean[:, order],
         )
         self._covariance = self._covariance.take(order, 1).take(order, 2)
+
+
+def _inverse_root(matrix: Array) -> Array:
+    return lapack.dtrtri(np.linalg.cholesky(matrix), lower=True)[0] if matrix.size else matrix
 
 
 def _evidence(prior_variance: Array, s: Array, q_squared: Array) -> Array:

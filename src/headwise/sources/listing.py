@@ -8,49 +8,14 @@ from pathlib import Path
 
 from headwise.errors import InputError, reading
 
-IMAGE_SUFFIXES = frozenset(
-    [
-        ".jpg",
-        ".jpeg",
-        ".jpe",
-        ".jfif",
-        ".png",
-        ".webp",
-        ".tif",
-        ".tiff",
-        ".bmp",
-        ".pgm",
-        ".ppm",
-        ".avif",
-        ".heic",
-        ".heif",
-        ".hif",
-        ".jp2",
-    ]
-)
-VIDEO_SUFFIXES = frozenset(
-    [
-        ".mp4",
-        ".m4v",
-        ".mov",
-        ".mkv",
-        ".webm",
-        ".avi",
-        ".gif",
-        ".mpg",
-        ".mpeg",
-        ".ts",
-        ".mts",
-        ".m2ts",
-        ".wmv",
-        ".flv",
-        ".ogv",
-        ".3gp",
-        ".mxf",
-        ".dv",
-        ".h264",
-        ".y4m",
-    ]
+
+def _suffixes(names: str) -> frozenset[str]:
+    return frozenset(f".{name}" for name in names.split())
+
+
+IMAGE_SUFFIXES = _suffixes("jpg jpeg jpe jfif png webp tif tiff bmp pgm ppm avif heic heif hif jp2")
+VIDEO_SUFFIXES = _suffixes(
+    "mp4 m4v mov mkv webm avi gif mpg mpeg ts mts m2ts wmv flv ogv 3gp mxf dv h264 y4m"
 )
 ONLY_DEPTH_SUFFIXES = frozenset((".bin", ".npy"))
 DEPTH_SUFFIXES = ONLY_DEPTH_SUFFIXES | {".png", ".tif", ".tiff", ".pgm"}

@@ -33,14 +33,18 @@ from headwise.training.networks.lookalikes import find_lookalikes
 from headwise.training.networks.pose_batches import PoseBatches, pose_losses
 from headwise.training.shape import learn_shape
 
-_STEPS = {"detector": 90_000, "pose": 40_000, "depth_detector": 10_000, "depth_pose": 9_000}
+_STEPS = {"detector": 90_000, "pose": 46_000, "depth_detector": 10_000, "depth_pose": 9_000}
 _UNRENDERED_DEG = 2.5  # assumed, for what real heads and sensors have and renders lack
 _DEPTH_SCENES = 16_000
+# `accept` gives under 0.1 false finds a picture on held-out training scenes.
 _VARIANTS: dict[str, dict[str, Any]] = {
-    "default": {"views": 1, "scores": {"propose": 0.35, "accept": 0.9}},
-    "accurate": {"views": MOST_VIEWS, "scores": {"propose": 0.25, "accept": 0.9}},
+    "default": {"views": 1, "scores": {"propose": 0.3, "accept": 1.0}},
+    "accurate": {
+        "views": MOST_VIEWS,
+        "scores": {"propose": 0.25, "accept": 1.0, "zooms": (1, 1.41)},
+    },
 }
-_DEPTH_SCORES = {"propose": 0.25, "accept": 0.9}
+_DEPTH_SCORES = {"propose": 0.25, "accept": 2.2}
 
 
 class Run(NamedTuple):

@@ -20,11 +20,7 @@ _TURNED_SHARE = 0.35
 
 
 class PoseBatches:
-    """Faces come in pairs of views.
-
-    Targets are a rotation (9), the true region's shift (2) and log scale, and 1 for a face, -1 for
-    a mirrored one or 0 for none.
-    """
+    """Targets are a rotation (9), the true region's shift (2) and log scale, and face-or-not."""
 
     def __init__(self, corpus: Corpus, size: int, turner: HeadTurner | None = None) -> None:
         self.corpus, self.size, self._turner = corpus, size, turner
@@ -36,14 +32,13 @@ class PoseBatches:
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
         crops = np.empty((count, 1, self.size, self.size), np.uint8)
         targets = np.zeros((count, 13), np.float32)
-        empty = count - 2 * round(count * (1 - _EMPTY_SHARE) / 2)
+        empty = round(count * _EMPTY_SHARE)
         for row in range(empty):
             crops[row, 0] = self.view(*self._empty_region(rng), rng)[:, :: 1 - 2 * (row % 2)]
         chosen = np.searchsorted(self._cumulative[:-1], rng.random(count))
-        for row in range(empty, count, 2):
+        for row in range(empty, count):
             face = self._maybe_turned(self.corpus.faces[chosen[row]], rng)
-            for twin in (row, row + 1):
-                crops[twin, 0], targets[twin] = self._example(face, rng)
+            crops[row, 0], targets[row] = self._example(face, rng)
         return crops, targets
 
     def view(self, picture: Array, region: Region, rng: np.random.Generator) -> Array:
@@ -89,15 +84,7 @@ class PoseBatches:
         rotation = rotations.about(2, -seen.angle) @ rotation
         if flip < 0.5:
             view, u, rotation = view[:, ::-1], -u, rotations.mirrored(rotation)
-        return view, np.array(
-            (
-                *rotation.ravel().tolist(),
-                u,
-                v,
-                math.log(region.side / side),
-                -1 if flip < 0.5 else 1,
-            )
-        )
+        return view, np.array((*rotation.ravel().tolist(), u, v, math.log(region.side / side), 1))
 
     def _empty_region(self, rng: np.random.Generator) -> tuple[Array, Region]:
         if self.corpus.lookalikes and rng.random() < 0.8:
@@ -123,7 +110,7 @@ def shows(region: Region, face: Region) -> bool:
 
 def pose_losses(network: nn.Module, crops: Tensor, targets: Tensor) -> dict[str, Tensor]:
     outputs, _ = network(crops)
-    is_face = targets[:, 12].abs()
+    is_face = targets[:, 12]
     face, truth = outputs[is_face > 0], targets[is_face > 0]
     across = functional.normalize(face[:, :3])
     forward = functional.normalize(torch.linalg.cross(across, face[:, 3:6]))
@@ -131,15 +118,9 @@ def pose_losses(network: nn.Module, crops: Tensor, targets: Tensor) -> dict[str,
     # For small errors the chord is sqrt(2) times the angle in radians.
     chord = (rotation.flatten(1) - truth[:, :9]).norm(dim=1)
     log_error, misplacement = face[:, 9], face[:, 6:9] - truth[:, 9:12]
-    # Whatever a label's own error, two views of a face should be off from it in the same way.
-    unmirror = torch.cat((truth[:, 12:], torch.ones_like(truth[:, :2])), 1)
-    off = truth[:, :9].view(-1, 3, 3).mT @ rotation * unmirror[:, None] * unmirror[:, :, None]
-    shifted = misplacement * unmirror
-    turn_apart = (off[::2] - off[1::2]).flatten(1).norm(dim=1).mean()
     return {
         "rotation": chord.mean(),
         "region": 0.5 * misplacement.abs().sum(1).mean(),
-        "agreement": 0.5 * turn_apart + 0.2 * (shifted[::2] - shifted[1::2]).abs().sum(1).mean(),
         "error": 0.02 * (chord.detach() / math.sqrt(2) * torch.exp(-log_error) + log_error).mean(),
         "face": 0.35 * functional.binary_cross_entropy_with_logits(outputs[:, 10], is_face),
     }
