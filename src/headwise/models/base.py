@@ -13,8 +13,10 @@ from headwise.head import Head
 class Model(Protocol):
     uses_blas: bool
 
-    def find(self, frame: Frame, min_face: float | None, known: Sequence[Head] = ()) -> list[Head]:
-        """Every head but the known ones."""
+    def find(
+        self, frame: Frame, min_face: float | None, known: Sequence[Head] = (), wary: bool = False
+    ) -> list[Head]:
+        """Every head but the known ones. `wary` asks for more proof, where a model can weigh it."""
 
     def at_box(self, frame: Frame, box: Box) -> Head | None:
         """The head in a caller's box."""

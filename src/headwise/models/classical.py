@@ -110,7 +110,9 @@ class ClassicalModel:
         blank = Frame(np.zeros((32, 32), np.uint8), np.ones((32, 32), np.float32))
         self._head(blank, Candidate(Region(16, 16, 16), 0))  # parts that do not fit fail now
 
-    def find(self, frame: Frame, min_face: float | None, known: Sequence[Head] = ()) -> list[Head]:
+    def find(
+        self, frame: Frame, min_face: float | None, known: Sequence[Head] = (), wary: bool = False
+    ) -> list[Head]:
         frame = on_one_grid(frame, self._needs_depth)
         new = [
             candidate

@@ -15,6 +15,7 @@ from headwise.networks.runtime import Runtime
 
 _HOPELESS = 0.03  # a first look that scores less is not worth a second
 _SURE = 0.95  # of the detector
+_WARY_MARGIN = 4.0  # in log odds
 _KEEP = 0.5  # enough for a tracked face
 _DETECTOR_WEIGHT = 3.0  # its focal loss makes its log odds timid
 _BOX_STARTS = ((1.0, 0.0), (0.6, 0.0), (1.4, 0.0), (0.9, 1.1), (0.9, -1.1))  # zoom and twist
@@ -56,7 +57,12 @@ class Finder:
         return cls(NetworkDetector(detector, depth_levels), reader, **scores)
 
     def find(
-        self, picture: Array, camera: Camera | None, min_face: float | None, known: Sequence[Region]
+        self,
+        picture: Array,
+        camera: Camera | None,
+        min_face: float | None,
+        known: Sequence[Region],
+        wary: bool = False,
     ) -> list[Reading]:
         min_face = min_face or default_min_face(picture.shape[1], picture.shape[0])
         taken, found = list(known), []
@@ -72,7 +78,7 @@ class Finder:
                 continue
             reading = self.settle(picture, camera, region, within=1.0, most_passes=4)
             proof = _log_odds(reading.score) + _DETECTOR_WEIGHT * _log_odds(score)
-            if reading.score < _KEEP or proof < self._accept:
+            if reading.score < _KEEP or proof < self._accept + wary * _WARY_MARGIN:
                 continue
             if not any(coincide(reading.region, other) for other in taken):
                 taken.append(reading.region)

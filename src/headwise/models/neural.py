@@ -40,11 +40,13 @@ class NeuralModel:
     def _depth(self) -> Finder:
         return Finder.for_depth(self._archive, self._runtime)
 
-    def find(self, frame: Frame, min_face: float | None, known: Sequence[Head] = ()) -> list[Head]:
+    def find(
+        self, frame: Frame, min_face: float | None, known: Sequence[Head] = (), wary: bool = False
+    ) -> list[Head]:
         heads = []
         if frame.image is not None:
             taken = [head.region for head in known]
-            readings = self._colour.find(frame.image, frame.camera, min_face, taken)
+            readings = self._colour.find(frame.image, frame.camera, min_face, taken, wary)
             heads = [self._from_colour(frame, reading, fusion.Memory()) for reading in readings]
         if heads or frame.depth_mm is None or any(head.evidence != "depth" for head in known):
             return heads
@@ -59,8 +61,9 @@ class NeuralModel:
             reading = self._depth.at_box(frame.pixels, frame.camera, box)
             return reading and self._from_depth(frame, reading, fusion.Memory())
         reading = self._colour.at_box(frame.image, frame.camera, box)
-        if reading and self._views == 1:  # two views halve what is left of the box's influence
-            reading = self._colour.reader.read_views(frame.image, reading.region, 2)
+        # Means of several views shrink what is left of the box's influence.
+        for views in (2, 6) if self._views == 1 else (2,):
+            reading = reading and self._colour.reader.read_views(frame.image, reading.region, views)
         return reading and self._from_colour(frame, reading, fusion.Memory())
 
     def follow(

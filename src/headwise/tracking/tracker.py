@@ -123,7 +123,9 @@ class Tracker:
 
     def _search(self, frame: Frame, now: float, scene: Scene, followed: dict[Track, Head]) -> None:
         self._searched_s, pixels = now, frame.pixels
-        found = self.estimator.model.find(frame, self.estimator.min_face, list(followed.values()))
+        # A real face gives many chances to be found, and a false one would get an id.
+        known = list(followed.values())
+        found = self.estimator.model.find(frame, self.estimator.min_face, known, wary=True)
         pairs = [
             (track.mismatch(head.region, now, pixels), track, head)
             for track in self._tracks

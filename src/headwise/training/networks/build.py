@@ -41,7 +41,7 @@ _VARIANTS: dict[str, dict[str, Any]] = {
     "default": {"views": 1, "scores": {"propose": 0.3, "accept": 1.0}},
     "accurate": {
         "views": MOST_VIEWS,
-        "scores": {"propose": 0.25, "accept": 1.0, "zooms": (1, 1.41)},
+        "scores": {"propose": 0.25, "accept": 2.0, "zooms": (1, 1.41)},
     },
 }
 _DEPTH_SCORES = {"propose": 0.25, "accept": 2.2}
