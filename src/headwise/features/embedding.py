@@ -35,4 +35,4 @@ class Embedding(Descriptor):
             region = reader.read(grey, region).region
         hidden = reader.embed(grey, region)
         hidden *= self.hidden_weight / (np.linalg.norm(hidden) + 1e-6)
-        return np.concatenate((reader.read_views(grey, region, 2).rotation.ravel(), hidden))
+        return np.concatenate((reader.read_views(grey, region, 6).rotation.ravel(), hidden))

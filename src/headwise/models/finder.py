@@ -30,7 +30,7 @@ def _nested(a: Region, b: Region) -> bool:
 
 
 class Finder:
-    """`accept` is the least joint log odds of a face. The detector runs once for each of `zooms`."""
+    """`accept` is the least joint log odds of a face. The detector runs at each of `zooms`."""
 
     def __init__(
         self,

@@ -18,8 +18,9 @@ body{font:15px/1.5 system-ui,sans-serif;color:#1c2330;
 max-width:1000px;margin:2em auto;padding:0 1em}
 h1,h2{overflow-wrap:anywhere}h2{margin-top:1.8em;border-bottom:1px solid #d5dae3}
 table{border-collapse:collapse;margin:1em 0;font-variant-numeric:tabular-nums}
-th,td{padding:.25em .8em;text-align:right;border-bottom:1px solid #e4e8ef}
-th:first-child,td:first-child{text-align:left}img{max-width:100%}
+th,td{padding:.25em .5em;font-size:14px;white-space:nowrap;
+text-align:right;border-bottom:1px solid #e4e8ef}
+th:first-child,td:first-child{text-align:left;white-space:normal}img{max-width:100%}
 figure{display:inline-block;vertical-align:top;width:176px;margin:0 12px 12px 0;font-size:12px}
 figcaption{overflow-wrap:anywhere;white-space:pre-line}
 """
