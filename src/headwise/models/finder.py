@@ -66,6 +66,8 @@ class Finder:
     ) -> list[Reading]:
         min_face = min_face or default_min_face(picture.shape[1], picture.shape[0])
         taken, found = list(known), []
+        least_score = _KEEP if wary else _HOPELESS
+        least_proof = self._accept + wary * _WARY_MARGIN
         candidates = [
             candidate
             for zoom in self._zooms
@@ -78,7 +80,7 @@ class Finder:
                 continue
             reading = self.settle(picture, camera, region, within=1.0, most_passes=4)
             proof = _log_odds(reading.score) + _DETECTOR_WEIGHT * _log_odds(score)
-            if reading.score < _KEEP or proof < self._accept + wary * _WARY_MARGIN:
+            if reading.score < least_score or proof < least_proof:
                 continue
             if not any(coincide(reading.region, other) for other in taken):
                 taken.append(reading.region)

@@ -38,10 +38,10 @@ _UNRENDERED_DEG = 2.5  # assumed, for what real heads and sensors have and rende
 _DEPTH_SCENES = 16_000
 # `accept` gives under 0.1 false finds a picture on held-out training scenes.
 _VARIANTS: dict[str, dict[str, Any]] = {
-    "default": {"views": 1, "scores": {"propose": 0.3, "accept": 1.0}},
+    "default": {"views": 1, "scores": {"propose": 0.3, "accept": 0.5}},
     "accurate": {
         "views": MOST_VIEWS,
-        "scores": {"propose": 0.25, "accept": 2.0, "zooms": (1, 1.41)},
+        "scores": {"propose": 0.25, "accept": 1.0, "zooms": (1, 1.41)},
     },
 }
 _DEPTH_SCORES = {"propose": 0.25, "accept": 2.2}
