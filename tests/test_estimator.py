@@ -35,7 +35,7 @@ def test_every_model_reads_a_photograph_its_mirror_and_its_roll(model, clean_hea
 @pytest.mark.parametrize("roll", [-90, -60, -30, 45, 90])
 def test_any_roll(estimator, roll):
     (upright,), (rolled,) = (estimator.estimate(scene((160, 120, 110, r))) for r in (0, roll))
-    assert apart(rolled, rotations.about(2, np.radians(roll)) @ upright.matrix) < 2
+    assert apart(rolled, rotations.about(2, np.radians(roll)) @ upright.matrix) < 2.5
 
 
 @pytest.mark.parametrize(

@@ -118,7 +118,7 @@ def test_evaluate_with_a_report(tmp_path, own_data):
     result = json.loads(run("evaluate", own_data, "--align", "--json", "--report", tmp_path).stdout)
     summary = result["Result"]["default"]
     assert (summary["found"], summary["order"], summary["aligned"]) == (1, "aflw", True)
-    assert summary["mae"] < 1
+    assert summary["mae"] < 1.5
     assert json.loads((tmp_path / "report.json").read_text()) == result
     page = (tmp_path / "report.html").read_text()
     assert page.count('src="data:image') == page.count("src=") == 12

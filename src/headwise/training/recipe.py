@@ -14,6 +14,7 @@ SELIM_WIDTH = 13.0
 _WIDTH_SETTINGS = ("width", "spread")
 _MAY_BE_ZERO = ("epsilon", "tol", "embedding.hidden_weight")
 _DEFAULTS: dict[str, dict[str, float]] = {"svr": {"C": 40.0, "epsilon": 2.0}}  # for degrees
+_EMBEDDING_VECTORS = 8  # more would learn each training person's own zero pose
 _DEFAULT_SPREAD, _EMBEDDING_SPREAD = 1.0, 3.0  # corrections to the network vary slowly
 
 
@@ -83,6 +84,8 @@ class Recipe:
 
     def make_regressor(self, total_variance: float) -> Regressor:
         own = {k: v for k, v in self.settings.items() if "." not in k and k not in _WIDTH_SETTINGS}
+        if self.regressor == "rvm" and "embedding" in self.features:
+            own.setdefault("max_vectors", _EMBEDDING_VECTORS)
         parameters = _DEFAULTS.get(self.regressor, {}) | own | {"gamma": self.gamma(total_variance)}
         return REGRESSORS[self.regressor](**parameters)
 
