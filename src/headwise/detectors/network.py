@@ -129,7 +129,11 @@ class NetworkDetector:
         return found
 
 
+def concentric(a: Region, b: Region) -> bool:
+    """Whether one region's centre lies in the middle of the other, whatever their sizes."""
+    return math.hypot(a.x - b.x, a.y - b.y) < 0.36 * max(a.side, b.side)
+
+
 def coincide(a: Region, b: Region) -> bool:
     """Whether two regions would be refined onto the same face."""
-    larger, smaller = (a.side, b.side) if a.side > b.side else (b.side, a.side)
-    return math.hypot(a.x - b.x, a.y - b.y) < 0.36 * larger and larger < 2.2 * smaller
+    return concentric(a, b) and max(a.side, b.side) < 2.2 * min(a.side, b.side)

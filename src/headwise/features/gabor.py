@@ -47,16 +47,11 @@ class Gabor(Descriptor):
         # A Gabor filter's magnitude is that of the picture times its carrier, blurred.
         return np.array(
             [
-                cv2.magnitude(*(cv2.GaussianBlur(part, _extent(w), w)[inside] for part in waves))
+                cv2.magnitude(*(cv2.GaussianBlur(part, (0, 0), w)[inside] for part in waves))
                 for waves in _carriers(len(padded), wavelengths, self.angles) * padded
                 for w in widths
             ]
         )
-
-
-def _extent(width: float) -> tuple[int, int]:
-    side = 2 * round(4 * width) + 1
-    return side, side
 
 
 @lru_cache(maxsize=4)

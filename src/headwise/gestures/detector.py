@@ -42,8 +42,9 @@ _LONGEST_STROKE_S, _SLOWEST_DEG_S = 1.6, 13.0
 _LEAST_RETURN = 0.55  # a single movement that comes back less far is a turn
 _LONGEST_GAP_S = 0.5  # without a head
 _SMOOTHING_S = 0.07
-# Of a gesture's axis over the others, by amplitude: talk bobs the head a little about all three.
-_DOMINANCE = (6.5, 9.0), (2.8, 1.6)
+_SMALL_DEG, _CLEAR_DEG = 6.5, 9.0  # amplitudes
+# Of a gesture's axis over the others, at those two: talk bobs the head a little about all three.
+_DOMINANCE = (2.8, 1.6)
 _SETTLE_S, _CHECK_EVERY_S, _CONTEXT_S, _LONGEST_S = 1.2, 0.4, 7.0, 60.0
 
 
@@ -129,8 +130,8 @@ def _gestures(identity: int | None, times: Array, turns: Array) -> Iterator[Gest
                 strength *= 0.75 if len(run) == 3 else 1
             during = turns[np.searchsorted(times, start) - 1 : np.searchsorted(times, end) + 1]
             amplitude = float(np.median(sizes[: max(len(run) - 2, 1)]))
-            needed = float(np.interp(amplitude, *_DOMINANCE))
-            repeated = len(run) > 3 and amplitude >= _DOMINANCE[0][1]
+            needed = float(np.interp(amplitude, (_SMALL_DEG, _CLEAR_DEG), _DOMINANCE))
+            repeated = len(run) > 3 and amplitude >= _CLEAR_DEG
             dominance = _dominance(during, axis, repeated) / needed
             if (margin := min(strength, dominance)) >= 1:
                 confidence = 1 - 0.5 / margin**2

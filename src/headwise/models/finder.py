@@ -7,7 +7,7 @@ from typing import Self
 from headwise.archive import Archive
 from headwise.arrays import Array, Box
 from headwise.depth.relief import depth_levels, depth_view
-from headwise.detectors.network import NetworkDetector, coincide, default_min_face
+from headwise.detectors.network import NetworkDetector, coincide, concentric, default_min_face
 from headwise.geometry.camera import Camera
 from headwise.geometry.crop import Region
 from headwise.networks.pose import PoseReader, Reading
@@ -23,10 +23,6 @@ _BOX_STARTS = ((1.0, 0.0), (0.6, 0.0), (1.4, 0.0), (0.9, 1.1), (0.9, -1.1))  # z
 
 def _log_odds(score: float) -> float:
     return math.log(max(score, 1e-9) / max(1 - score, 1e-9))
-
-
-def _nested(a: Region, b: Region) -> bool:
-    return math.hypot(a.x - b.x, a.y - b.y) < 0.36 * max(a.side, b.side)
 
 
 class Finder:
@@ -75,7 +71,7 @@ class Finder:
         ]
         for region, score in sorted(candidates, key=lambda candidate: -candidate.score):
             # The detector often takes a head with its shoulders, or an eye, for one more face.
-            clash = coincide if score > _SURE else _nested
+            clash = coincide if score > _SURE else concentric
             if any(clash(region, other) for other in taken):
                 continue
             reading = self.settle(picture, camera, region, within=1.0, most_passes=4)
