@@ -29,7 +29,7 @@ CLIP = [scene((150 + n, 120, 100, 15)) for n in range(50)]
 def sideways(path):
     exif = Image.Exif()
     exif[0x0112] = 6
-    PICTURE.transpose(Image.Transpose.ROTATE_90).save(path, exif=exif, quality=95)
+    PICTURE.transpose(Image.Transpose.ROTATE_90).save(path, exif=exif.tobytes(), quality=95)
 
 
 def infrared(bits):
@@ -43,6 +43,7 @@ def infrared(bits):
 
 FORMS = {
     "exif.jpg": sideways,
+    "exif.heic": sideways,
     "a.HEIC": lambda path: PICTURE.save(path, quality=95),
     "exif.webp": sideways,
     "cmyk.jpg": lambda path: PICTURE.convert("CMYK").save(path, quality=95),

@@ -65,7 +65,7 @@ def test_lag_in_a_brisk_turn(estimator, rate):
         return 1000 * behind[(times > 0.9) & (times < 1.6)].sum() / rate / 40
 
     print(f"lag {lag_ms(live):.1f} ms, looking ahead {lag_ms(ahead):.1f} ms")
-    assert abs(lag_ms(live)) < 40
+    assert 0 <= lag_ms(live) < 40
     assert abs(lag_ms(ahead)) < 3
 
 
