@@ -149,7 +149,7 @@ def _compare(
 def _at_measured_distance(
     shape: FaceShape, weights: Array, window: _Window, start: Placement
 ) -> Placement | None:
-    """Slide along the line of sight to the surface that most of the face agrees on."""
+    """Slide along the line of sight to the surface that the face agrees on best."""
     rotation, position = start
     for width_mm in (50, 25):
         gap, _, facing = _compare(shape, weights, window, Placement(rotation, position))
@@ -158,6 +158,8 @@ def _at_measured_distance(
         if len(gaps) < _LEAST_POINTS:
             return None
         ends = np.searchsorted(gaps, gaps + width_mm)
-        first = int(np.argmax(ends - np.arange(len(gaps))))
+        # A hand may hide most of a face, but nothing is seen through one.
+        agreeing, behind = ends - np.arange(len(gaps)), len(gaps) - ends
+        first = int(np.argmax(agreeing - behind))
         position = position * (1 + float(gaps[(first + ends[first]) // 2]) / position[2])
     return Placement(rotation, position)

@@ -17,7 +17,7 @@ from headwise.geometry.face import REGION_SIDE_MM
 from headwise.geometry.placement import Placement
 from headwise.head import Head
 
-_LEAST_SEEN, _MOST_CONTRADICTED, _LEAST_RELIEF = 0.35, 0.2, 0.6
+_LEAST_SEEN, _MOST_CONTRADICTED, _LEAST_RELIEF = 0.15, 0.2, 0.6
 _MOST_DISAGREEMENT = 5.0  # standard deviations
 _FIT_FLOOR_RAD = math.radians(0.7)  # no shape tells exactly where its owner's zero pose is
 _MOST_FRAMES = 4.0  # frames of one face share their errors: many are worth only this few
@@ -66,7 +66,7 @@ def refine(shape: FaceShape, frame: Frame, head: Head, memory: Memory) -> Head |
     )
     fit = fit_face(shape, frame.depth_mm, depth_camera, guess, memory.recall())
     memory.correction = None
-    if fit is None or fit.seen < _LEAST_SEEN or fit.contradicted > _MOST_CONTRADICTED:
+    if fit is None or fit.contradicted > min(fit.seen - _LEAST_SEEN, _MOST_CONTRADICTED):
         return None
     if fit.relief < _LEAST_RELIEF:  # a board or a photograph lies close to much of a face
         return None
