@@ -155,6 +155,12 @@ def test_bad_calibrations_say_why(tmp_path, change, cause):
         Camera.load(tmp_path / "c.json")
 
 
+def test_a_bad_opencv_matrix_is_named_as_in_the_file(tmp_path):
+    (tmp_path / "c.yml").write_text("K: [500, 0, 320, 0, wide, 240, 0, 0, 1]\n")
+    with pytest.raises(InputError, match=r"c\.yml: K holds 'wide'"):
+        Camera.load(tmp_path / "c.yml")
+
+
 def test_a_camera_scales_with_its_picture_or_refuses():
     assert WIDE.for_size(320, 240).fx == 200
     assert Camera.from_fov(90, 640, 480).fx == pytest.approx(320)

@@ -82,6 +82,15 @@ def test_bad_recipes(fields):
         Recipe(**fields)
 
 
+def test_one_gabor_wavelength_needs_no_tuple():
+    patch = np.random.default_rng(0).uniform(0, 255, (100, 100)).astype(np.float32)
+    bare, listed = (
+        Recipe("gabor", settings={"gabor.wavelengths": value}).descriptors()["gabor"]
+        for value in (8, (8,))
+    )
+    assert np.allclose(bare.responses(patch), listed.responses(patch), atol=1e-3)
+
+
 def test_bad_settings_and_outputs(tmp_path, own_data):
     for setting in ("C=-1", "hog.cell=7", "hog.bins=many", "width=0"):
         run(

@@ -98,8 +98,8 @@ def _numbers(storage: cv2.FileStorage, keys: tuple[str, ...]) -> list[float]:
         if node.isSeq():
             return [value for i in range(node.size()) for value in flatten(node.at(i))]
         if not (node.isReal() or node.isInt()):
-            raise InputError(f"{keys[0]} holds '{node.string()}', which is not a number")
+            raise InputError(f"{key} holds '{node.string()}', which is not a number")
         return [node.real()]
 
-    nodes = (storage.getNode(key) for key in keys)
-    return next((flatten(node) for node in nodes if not node.empty()), [])
+    key = next((key for key in keys if not storage.getNode(key).empty()), None)
+    return flatten(storage.getNode(key)) if key else []

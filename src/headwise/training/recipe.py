@@ -97,8 +97,8 @@ def _require(name: str, what: str, known: Sequence[str]) -> None:
 
 def _is_like(value: Any, default: Any, may_be_zero: bool) -> bool:
     if isinstance(default, tuple):
-        several = isinstance(value, tuple | list) and len(value) > 0
-        return several and all(_is_like(part, default[0], may_be_zero) for part in value)
+        parts = value if isinstance(value, tuple | list) else [value]
+        return bool(parts) and all(_is_like(part, default[0], may_be_zero) for part in parts)
     if isinstance(default, bool | str):
         return isinstance(value, type(default))
     number = Integral if isinstance(default, int) else Real
