@@ -57,11 +57,3 @@ def accuracy(bench):
     _coverage("`default`, RGB-D", headwise.evaluate(bench.data / "test/biwi_rgbd_11", estimator))
     for name in ("rvm", "rvm-cascade"):
         _coverage(f"`{name}`, AFLW2000", headwise.evaluate(samples[::2], name))
-    spreads = []
-    for sample in samples[::4]:
-        x, y, w, h = sample.labels[0].box
-        boxes = [(x - p * w, y - p * h, w + 2 * p * w, h + 2 * p * h) for p in (0, 0.1, 0.25, 0.5)]
-        if heads := estimator.estimate(sample.load().image, boxes=boxes):
-            spreads.append(np.ptp([head.angles() for head in heads], axis=0).max())
-    row("widest range of an angle over box paddings, median", np.median(spreads), "degrees")
-    row("the same, faces under 0.5 degrees", 100 * np.mean(np.less(spreads, 0.5)), "%")

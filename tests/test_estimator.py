@@ -62,7 +62,15 @@ def test_padding_of_a_box_does_not_matter(estimator, clean_head):
     ]
     angles = [head.angles() for head in estimator.estimate(PORTRAIT, boxes=boxes)]
     assert len(angles) == 5
-    assert np.ptp(angles, axis=0).max() < 0.5
+    assert angles == [clean_head.angles()] * 5
+
+
+def test_a_box_reaches_a_face_too_small_for_the_detector(estimator):
+    picture = scene((900, 500, 18, 0), size=(3840, 2160))
+    picture[-200:], picture[-100:] = 0, 255  # or contrast stretching would make it stand out
+    assert estimator.estimate(picture) == []
+    tight, loose = estimator.estimate(picture, boxes=[(891, 491, 18, 18), (886, 486, 28, 28)])
+    assert apart(tight, loose) < 0.5
 
 
 def test_boxes(estimator, clean_head):

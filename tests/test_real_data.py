@@ -1,6 +1,7 @@
 """The accuracy targets, on real test sets."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,8 +9,10 @@ from support import apart, rows, run
 
 import headwise
 from headwise import Camera, Estimator, Recipe, Tracker
-from headwise.datasets import load_dataset
+from headwise.datasets import Label, load_dataset
 from headwise.evaluation.outcome import Outcome
+from headwise.frame import Frame
+from headwise.geometry import rotations
 from headwise.sources.video import Video
 
 
@@ -49,6 +52,38 @@ def test_fddb(data, model, recall):
     summary = headwise.evaluate(data / "test/fddb_fold1.parquet", model).summary()
     assert summary["found"] >= recall
     assert summary["unmatched_per_picture"] <= 0.1
+
+
+def on_its_side(sample, clockwise):
+    picture, (label,) = sample.load().image, sample.labels
+    (height, width), (x, y, w, h) = picture.shape[:2], label.box
+    frame = Frame(np.rot90(picture, -1 if clockwise else 1).copy())
+    box = (height - y - h, x, h, w) if clockwise else (y, width - x - w, h, w)
+    turn = rotations.about(2, np.pi / 2 if clockwise else -np.pi / 2)
+    return replace(sample, load=lambda: frame, labels=[Label(turn @ label.rotation, box)])
+
+
+@pytest.mark.parametrize("model", ["default", "accurate"])
+def test_faces_on_their_side(data, model):
+    samples = load_dataset(data / "test/aflw2000_half.parquet")[::4]
+    turned = [on_its_side(sample, clockwise) for sample in samples for clockwise in (True, False)]
+    upright, sideways = (headwise.evaluate(part, model) for part in (samples, turned))
+    errors = [np.nanmean(outcome.geodesic()) for outcome in (upright, sideways)]
+    print(f"{sideways.found.mean():.1%} found; geodesic {errors[1]:.2f}, upright {errors[0]:.2f}")
+    assert sideways.found.mean() >= 0.97
+    assert errors[1] < errors[0] + 0.5
+
+
+def test_padding_of_boxes(data, estimator):
+    spreads = []
+    for sample in load_dataset(data / "test/aflw2000_half.parquet")[::4]:
+        x, y, w, h = sample.labels[0].box
+        boxes = [(x - p * w, y - p * h, w + 2 * p * w, h + 2 * p * h) for p in (0, 0.1, 0.25, 0.5)]
+        angles = [head.angles() for head in estimator.estimate(sample.load().image, boxes=boxes)]
+        spreads.append(np.ptp(angles, axis=0).max() if len(angles) == len(boxes) else np.inf)
+    unmoved, steady = np.mean(np.equal(spreads, 0)), np.mean(np.less(spreads, 0.5))
+    print(f"{unmoved:.1%} do not move, {steady:.1%} move by under 0.5 degrees")
+    assert steady >= 0.97
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,7 @@ class Estimator:
                 heads.sort(key=lambda head: -head.region.side)
             else:
                 inside = [box for box in map(_checked, boxes) if _touches(box, frame)]
-                heads = [head for box in inside if (head := self.model.at_box(frame, box))]
+                heads = self.model.at_boxes(frame, inside)
         return [self.alignment.apply(head) for head in heads]
 
     def limiting_threads(self, frame: Frame) -> AbstractContextManager[Any]:

@@ -18,8 +18,8 @@ class Model(Protocol):
     ) -> list[Head]:
         """Every head but the known ones. `wary` asks for more proof, where a model can weigh it."""
 
-    def at_box(self, frame: Frame, box: Box) -> Head | None:
-        """The head in a caller's box."""
+    def at_boxes(self, frame: Frame, boxes: Sequence[Box]) -> list[Head]:
+        """The head in each of a caller's boxes that has one."""
 
     def follow(self, frame: Frame, last: Head, region: Region, memory: Memory) -> Head | None:
         """The head seen as `last` in an earlier frame, and now expected at `region`."""

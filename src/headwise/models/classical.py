@@ -116,7 +116,7 @@ class ClassicalModel:
         frame = on_one_grid(frame, self._needs_depth)
         new = [
             candidate
-            for candidate in self._locator.find(frame, min_face)
+            for candidate in self._locator.find(frame, min_face, wary)
             if not any(coincide(candidate.region, head.region) for head in known)
         ]
         heads = [head for candidate in new if (head := self._head(frame, candidate))]
@@ -124,9 +124,10 @@ class ClassicalModel:
             raise InputError("this model needs depth, and the depth map has none on the face")
         return heads
 
-    def at_box(self, frame: Frame, box: Box) -> Head | None:
+    def at_boxes(self, frame: Frame, boxes: Sequence[Box]) -> list[Head]:
         frame = on_one_grid(frame, self._needs_depth)
-        return self._head(frame, self._locator.at_box(frame, box))
+        candidates = (self._locator.at_box(frame, box) for box in boxes)
+        return [head for candidate in candidates if (head := self._head(frame, candidate))]
 
     def follow(self, frame: Frame, last: Head, region: Region, memory: Memory) -> Head | None:
         frame = on_one_grid(frame, self._needs_depth)

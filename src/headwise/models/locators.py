@@ -25,7 +25,7 @@ DETECTORS = ("network", "viola-jones", "none")
 class Locator(Protocol):
     """Frames come from `on_one_grid`."""
 
-    def find(self, frame: Frame, min_face: float | None) -> list[Candidate]: ...
+    def find(self, frame: Frame, min_face: float | None, wary: bool = False) -> list[Candidate]: ...
 
     def at_box(self, frame: Frame, box: Box) -> Candidate | None: ...
 
@@ -36,7 +36,7 @@ class CascadeLocator:
     def __init__(self, cascades: ViolaJones) -> None:
         self._cascades = cascades
 
-    def find(self, frame: Frame, min_face: float | None) -> list[Candidate]:
+    def find(self, frame: Frame, min_face: float | None, wary: bool = False) -> list[Candidate]:
         return self._cascades.detect(frame.pixels, min_face, frame.depth_mm)
 
     def at_box(self, frame: Frame, box: Box) -> Candidate:
@@ -52,8 +52,8 @@ class NetworkLocator:
     def __init__(self, finder: Finder) -> None:
         self._finder = finder
 
-    def find(self, frame: Frame, min_face: float | None) -> list[Candidate]:
-        readings = self._finder.find(frame.pixels, None, min_face, ())
+    def find(self, frame: Frame, min_face: float | None, wary: bool = False) -> list[Candidate]:
+        readings = self._finder.find(frame.pixels, None, min_face, (), wary)
         return [self._upright(frame, reading) for reading in readings]
 
     def at_box(self, frame: Frame, box: Box) -> Candidate | None:
@@ -72,7 +72,7 @@ class NetworkLocator:
 class GivenLocator:
     """For faces that are already cropped: the box, or else the whole picture, is the face."""
 
-    def find(self, frame: Frame, min_face: float | None) -> list[Candidate]:
+    def find(self, frame: Frame, min_face: float | None, wary: bool = False) -> list[Candidate]:
         return [self.at_box(frame, (0, 0, frame.pixels.shape[1], frame.pixels.shape[0]))]
 
     def at_box(self, frame: Frame, box: Box) -> Candidate:

@@ -56,15 +56,13 @@ class NeuralModel:
         readings = self._depth.find(frame.depth_mm, frame.depth_camera, min_face, taken)
         return [head for r in readings if (head := self._from_depth(frame, r, fusion.Memory()))]
 
-    def at_box(self, frame: Frame, box: Box) -> Head | None:
+    def at_boxes(self, frame: Frame, boxes: Sequence[Box]) -> list[Head]:
         if frame.image is None:
-            reading = self._depth.at_box(frame.pixels, frame.camera, box)
-            return reading and self._from_depth(frame, reading, fusion.Memory())
-        reading = self._colour.at_box(frame.image, frame.camera, box)
-        # Means of several views shrink what is left of the box's influence.
-        for views in (2, 6) if self._views == 1 else (2,):
-            reading = reading and self._colour.reader.read_views(frame.image, reading.region, views)
-        return reading and self._from_colour(frame, reading, fusion.Memory())
+            seen = (self._depth.at_box(frame.pixels, frame.camera, box) for box in boxes)
+            heads = (r and self._from_depth(frame, r, fusion.Memory()) for r in seen)
+            return [head for head in heads if head]
+        readings = self._colour.chosen_by(frame.image, frame.camera, boxes)
+        return [self._from_colour(frame, r, fusion.Memory()) for r in readings]
 
     def follow(
         self, frame: Frame, last: Head, region: Region, memory: fusion.Memory
