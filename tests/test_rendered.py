@@ -80,6 +80,19 @@ def test_depth_helps_on_unseen_heads_with_hair_and_a_hand(people, estimator):
     assert np.mean(misses) < 5
 
 
+def test_depth_alone_never_reports_the_hand(people, estimator):
+    rng, misses = np.random.default_rng(10**6 + 1), []
+    for seed in range(30):
+        placement = Placement(random_rotation(rng, (55, 30, 20)), np.array((0, 0, 800.0)))
+        depth = sensed(people.ict.person(rng), placement, seed=seed, hand_share=1)
+        heads = estimator.estimate(depth=depth, camera=CAMERA)
+        in_line = [head.position_mm for head in heads if np.hypot(*head.position_mm[:2]) < 150]
+        misses += [np.linalg.norm(position - placement.position_mm) for position in in_line]
+    print(f"{len(misses)} of 30 found, {np.mean(misses):.1f} mm off")
+    assert len(misses) > 15
+    assert max(misses) < 30
+
+
 @pytest.mark.parametrize(("distance", "focal"), [(260, 300), (900, 520), (2400, 600)])
 def test_the_held_out_scan_from_depth_alone(data, estimator, distance, focal):
     scan, camera = (

@@ -17,7 +17,8 @@ from headwise.geometry.face import REGION_SIDE_MM
 from headwise.geometry.placement import Placement
 from headwise.head import Head
 
-_LEAST_SEEN, _MOST_CONTRADICTED, _LEAST_RELIEF = 0.15, 0.2, 0.6
+_MOST_CONTRADICTED, _LEAST_RELIEF = 0.2, 0.6
+_LEAST_SEEN, _LEAST_SEEN_WITH_COLOUR = 0.35, 0.15
 _MOST_DISAGREEMENT = 5.0  # standard deviations
 _FIT_FLOOR_RAD = math.radians(0.7)  # no shape tells exactly where its owner's zero pose is
 _MOST_FRAMES = 4.0  # frames of one face share their errors: many are worth only this few
@@ -66,9 +67,7 @@ def refine(shape: FaceShape, frame: Frame, head: Head, memory: Memory) -> Head |
     )
     fit = fit_face(shape, frame.depth_mm, depth_camera, guess, memory.recall())
     memory.correction = None
-    if fit is None or fit.contradicted > min(fit.seen - _LEAST_SEEN, _MOST_CONTRADICTED):
-        return None
-    if fit.relief < _LEAST_RELIEF:  # a board or a photograph lies close to much of a face
+    if fit is None or not _confirms(fit, head):
         return None
     correction = start.rotation.T @ fit.placement.rotation
     difference = rotations.to_rotvec(correction)
@@ -86,6 +85,15 @@ def refine(shape: FaceShape, frame: Frame, head: Head, memory: Memory) -> Head |
         position_mm=position if frame.camera else None,
         sigma_deg=math.degrees(math.sqrt(np.trace(gain @ fit_covariance) / 3)),
         evidence="depth" if head.evidence == "depth" else "colour+depth",
+    )
+
+
+def _confirms(fit: Fit, head: Head) -> bool:
+    # A glimpse of a face fits many poses, so it counts only where colour has chosen one.
+    least = _LEAST_SEEN if head.evidence == "depth" else _LEAST_SEEN_WITH_COLOUR + fit.contradicted
+    # A board or a photograph lies close to much of a face, but has no relief.
+    return (
+        fit.seen >= least and fit.contradicted <= _MOST_CONTRADICTED and fit.relief >= _LEAST_RELIEF
     )
 
 

@@ -44,7 +44,11 @@ def _on_grid(region: Region) -> Region:
 
 
 class Finder:
-    """`accept` is the least joint log odds of a face. The detector runs at each of `zooms`."""
+    """A new face needs joint log odds of `accept`, and a score of `least` from the pose network.
+
+    The detector runs at each of `zooms`. It often mistakes which way up a face on its side is, so
+    unclear ones are retried at `twists`.
+    """
 
     def __init__(
         self,
@@ -52,10 +56,12 @@ class Finder:
         reader: PoseReader,
         propose: float,
         accept: float,
+        least: float = _HOPELESS,
         zooms: Sequence[float] = (1.0,),
+        twists: Sequence[float] = (math.pi / 2, -math.pi / 2),
     ) -> None:
-        self._detector, self.reader = detector, reader
-        self._propose, self._accept = float(propose), float(accept)
+        self._detector, self.reader, self._twists = detector, reader, twists
+        self._propose, self._accept, self._least = float(propose), float(accept), float(least)
         self._zooms = [min(max(zoom, 0.5), 2.0) for zoom in zooms]
 
     @classmethod
@@ -68,7 +74,8 @@ class Finder:
         detector, pose = (runtime.load(archive.network(f"depth_{n}")) for n in ("detector", "pose"))
         reader = PoseReader(pose, depth_view)
         scores = archive.description["depth_scores"]
-        return cls(NetworkDetector(detector, depth_levels), reader, **scores)
+        # In depth, retries mostly turn covered faces into wrong ones.
+        return cls(NetworkDetector(detector, depth_levels), reader, **scores, twists=())
 
     def find(
         self,
@@ -79,7 +86,7 @@ class Finder:
         wary: bool = False,
     ) -> list[Reading]:
         taken, found = list(known), []
-        least_score = _KEEP if wary else _HOPELESS
+        least_score = max(self._least, wary * _KEEP)
         least_proof = self._accept + wary * _WARY_MARGIN
         for candidate in self._candidates(picture, min_face):
             region, score = candidate
@@ -154,12 +161,11 @@ class Finder:
         candidate: Candidate,
         least_to_turn: float = 0.0,
     ) -> Reading:
-        """The detector often mistakes which way up a face on its side is, so both are tried."""
         region, score = candidate
         reading = self.settle(picture, camera, region, within=1.0, most_passes=4)
         if _is_clear(reading) or max(score, reading.score) < least_to_turn:
             return reading
-        for twist in (math.pi / 2, -math.pi / 2):
+        for twist in self._twists:
             start = region._replace(angle=twist)
             turned = self.settle(picture, camera, start, within=1.0, most_passes=4)
             if _is_clear(turned):

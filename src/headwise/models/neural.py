@@ -20,7 +20,6 @@ from headwise.networks.pose import Reading
 from headwise.networks.runtime import Runtime
 
 _HEAD_SIZES = (0.65, 1.35)  # in depth, of an average head's
-_SURE_WITHOUT_FIT = 0.998
 
 
 class NeuralModel:
@@ -104,8 +103,8 @@ class NeuralModel:
         elif frame.image is not None:
             region = reading.region.scaled(frame.image.shape[1] / frame.depth_mm.shape[1])
             head = head.but(box=box_of(region, reading.rotation), region=region)
-        refined = fusion.refine(self._shape, frame, head, memory)
-        return refined or (head if reading.score > _SURE_WITHOUT_FIT else None)
+        # Unless the shape fits, the distance may be that of a hand.
+        return fusion.refine(self._shape, frame, head, memory)
 
     def _polish(self, finder: Finder, picture: Array, reading: Reading) -> Reading:
         if self._views == 1:
