@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from headwise.training.classical import train as train
     from headwise.training.recipe import Recipe as Recipe
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that `import headwise` loads nothing heavy.
 _HOMES = {
