@@ -40,14 +40,7 @@ def test_biwi_crops(data, model, mae):
     assert summary["mae"] <= mae
 
 
-@pytest.mark.parametrize(
-    ("model", "recall"),
-    [
-        ("default", 0.93),
-        ("accurate", 0.935),
-        pytest.param("accurate", 0.95, marks=pytest.mark.xfail(reason="the aim; not reached")),
-    ],
-)
+@pytest.mark.parametrize(("model", "recall"), [("default", 0.93), ("accurate", 0.95)])
 def test_fddb(data, model, recall):
     summary = headwise.evaluate(data / "test/fddb_fold1.parquet", model).summary()
     assert summary["found"] >= recall

@@ -57,11 +57,10 @@ class PoseNetwork(nn.Module):
 class DetectorNetwork(nn.Module):
     """A picture (n, 1, h, w) of bytes to the map that `detectors.network` reads, at stride 8."""
 
-    def __init__(self, fine: int = 32, coarse: int = 48) -> None:
+    def __init__(self, fine: int = 32, coarse: int = 48, blocks: int = 1) -> None:
         super().__init__()
-        self.body = nn.Sequential(
-            _conv(16, fine), _conv(fine, fine, 1, 1), _conv(fine, coarse, 2), _Residual(coarse)
-        )
+        stem = _conv(16, fine), _conv(fine, fine, 1, 1), _conv(fine, coarse, 2)
+        self.body = nn.Sequential(*stem, *(_Residual(coarse) for _ in range(blocks)))
         self.head = nn.Conv2d(coarse, 6, 1)
         with torch.no_grad():
             self.head.weight *= 0.1

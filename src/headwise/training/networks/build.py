@@ -29,11 +29,19 @@ from headwise.training.networks.depth_batches import (
 )
 from headwise.training.networks.detector_batches import DetectorBatches, detector_losses
 from headwise.training.networks.export import export
-from headwise.training.networks.lookalikes import find_lookalikes
+from headwise.training.networks.mining import find_doubtful, find_lookalikes, with_doubtful_faces
 from headwise.training.networks.pose_batches import PoseBatches, pose_losses
 from headwise.training.shape import learn_shape
 
-_STEPS = {"detector": 90_000, "pose": 46_000, "depth_detector": 10_000, "depth_pose": 9_000}
+_STEPS = {
+    "detector": 90_000,
+    "detector_tuning": 18_000,
+    "wide_detector": 80_000,
+    "wide_detector_tuning": 18_000,
+    "pose": 46_000,
+    "depth_detector": 10_000,
+    "depth_pose": 9_000,
+}
 _UNRENDERED_DEG = 2.5  # assumed, for what real heads and sensors have and renders lack
 _DEPTH_SCENES = 16_000
 # `accept` gives under 0.1 false finds a picture on held-out training scenes.
@@ -41,10 +49,10 @@ _VARIANTS: dict[str, dict[str, Any]] = {
     "default": {"views": 1, "scores": {"propose": 0.3, "accept": 0.5}},
     "accurate": {
         "views": MOST_VIEWS,
-        "scores": {"propose": 0.25, "accept": 1.0, "zooms": (1, 1.41)},
+        "scores": {"propose": 0.15, "accept": 1.0, "zooms": (1, 1.41)},
     },
 }
-_DEPTH_SCORES = {"propose": 0.25, "accept": 2.2}
+_DEPTH_SCORES = {"propose": 0.25, "accept": 2.2, "least": 0.995}
 
 
 class Run(NamedTuple):
@@ -58,6 +66,7 @@ class Run(NamedTuple):
         network: PoseNetwork | DetectorNetwork,
         batches: PoseBatches | DetectorBatches,
         until: float = 1.0,
+        peak_rate: float = 1.0,
     ) -> bytes:
         """The network as int8 ONNX, trained for the share `until` of its steps."""
         is_pose = isinstance(batches, PoseBatches)
@@ -68,7 +77,8 @@ class Run(NamedTuple):
             return losses(network, *(torch.from_numpy(part).to(device) for part in batch))
 
         steps = max(round(_STEPS[name] * self.effort), 2)
-        loop.fit(network, step, steps, self.folder / f"{name}.pt", self.log, round(steps * until))
+        checkpoint = self.folder / f"{name}.pt"
+        loop.fit(network, step, steps, checkpoint, self.log, round(steps * until), peak_rate)
         return export(network, batches.draw(512, np.random.default_rng(0))[0], self.log)
 
     def lookalikes(
@@ -87,20 +97,34 @@ def build_networks(
     people = People(heads) if heads else None
     model = _depth_stage(people, run) if people else open_archive("default")
     training, held_out = photo_corpora(samples, run.log)
-    detector = run.network("detector", DetectorNetwork(), DetectorBatches(training))
-    training.lookalikes = run.lookalikes(training, detector, grey_levels)
-    turner = HeadTurner(people.ict.average()) if people else None
-    batches = PoseBatches(training, 64, turner)
-    early = run.network("pose", PoseNetwork(), batches, until=0.45)
-    hard = run.lookalikes(training, detector, grey_levels, early)
-    training.lookalikes = hard + training.lookalikes[::2]
-    pose = run.network("pose", PoseNetwork(), batches)
+    narrow, wide = DetectorNetwork(), DetectorNetwork(48, 64, 2)
+    first = run.network("detector", narrow, DetectorBatches(training))
+    run.network("wide_detector", wide, DetectorBatches(training))
+    training.doubtful = find_doubtful(NetworkDetector(Runtime().load(first)), training.scenes)
+    harder = DetectorBatches(with_doubtful_faces(training))
+    detectors = {
+        "default": run.network("detector_tuning", narrow, harder, peak_rate=1 / 3),
+        "accurate": run.network("wide_detector_tuning", wide, harder, peak_rate=1 / 3),
+    }
+    pose = _colour_pose(training, first, people, run)
     exact = rendered_faces(people.ict) if people else []
     sigma = sigma_terms(PoseReader(Runtime().load(pose)), held_out.faces, exact)
-    model.members |= {"detector.onnx": detector, "pose.onnx": pose}
+    model.members["pose.onnx"] = pose
     model.description["sigma"]["colour"] = sigma
     model.description["training"] = {"faces": len(training.faces), "terms": terms}
-    return {n: Archive(model.description | own, model.members) for n, own in _VARIANTS.items()}
+    return {
+        name: Archive(model.description | own, model.members | {"detector.onnx": detectors[name]})
+        for name, own in _VARIANTS.items()
+    }
+
+
+def _colour_pose(corpus: Corpus, detector: bytes, people: People | None, run: Run) -> bytes:
+    corpus.lookalikes = run.lookalikes(corpus, detector, grey_levels)
+    batches = PoseBatches(corpus, 64, HeadTurner(people.ict.average()) if people else None)
+    early = run.network("pose", PoseNetwork(), batches, until=0.45)
+    hard = run.lookalikes(corpus, detector, grey_levels, early)
+    corpus.lookalikes = hard + corpus.lookalikes[::2]
+    return run.network("pose", PoseNetwork(), batches)
 
 
 def _depth_stage(people: People, run: Run) -> Archive:
