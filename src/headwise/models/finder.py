@@ -62,7 +62,7 @@ class Finder:
     ) -> None:
         self._detector, self.reader, self._twists = detector, reader, twists
         self._propose, self._accept, self._least = float(propose), float(accept), float(least)
-        self._zooms = [min(max(zoom, 0.5), 2.0) for zoom in zooms]
+        self._zooms = [min(max(zoom, 0.5), 4.0) for zoom in zooms]
 
     @classmethod
     def for_colour(cls, archive: Archive, runtime: Runtime) -> Self:

@@ -21,7 +21,6 @@ _VIEWS = (
     (-0.01, -0.012, -0.02, -0.12),
 )
 _OUTPUTS = 11
-MOST_VIEWS = 2 * len(_VIEWS)
 
 
 class Reading(NamedTuple):

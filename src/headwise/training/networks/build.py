@@ -14,7 +14,7 @@ from headwise.datasets import Sample
 from headwise.depth.relief import depth_levels, depth_view
 from headwise.detectors.network import NetworkDetector, grey_levels
 from headwise.geometry.crop import Region
-from headwise.networks.pose import MOST_VIEWS, PoseReader
+from headwise.networks.pose import PoseReader
 from headwise.networks.runtime import Runtime
 from headwise.synthesis.people import People
 from headwise.synthesis.turning import HeadTurner
@@ -29,13 +29,12 @@ from headwise.training.networks.depth_batches import (
 )
 from headwise.training.networks.detector_batches import DetectorBatches, detector_losses
 from headwise.training.networks.export import export
-from headwise.training.networks.mining import find_doubtful, find_lookalikes, with_doubtful_faces
+from headwise.training.networks.mining import find_lookalikes, with_doubtful_faces
 from headwise.training.networks.pose_batches import PoseBatches, pose_losses
 from headwise.training.shape import learn_shape
 
 _STEPS = {
     "detector": 90_000,
-    "detector_tuning": 18_000,
     "wide_detector": 80_000,
     "wide_detector_tuning": 18_000,
     "pose": 46_000,
@@ -47,10 +46,7 @@ _DEPTH_SCENES = 16_000
 # `accept` gives under 0.1 false finds a picture on held-out training scenes.
 _VARIANTS: dict[str, dict[str, Any]] = {
     "default": {"views": 1, "scores": {"propose": 0.3, "accept": 0.5}},
-    "accurate": {
-        "views": MOST_VIEWS,
-        "scores": {"propose": 0.15, "accept": 1.0, "zooms": (1, 1.41)},
-    },
+    "accurate": {"views": 4, "scores": {"propose": 0.15, "accept": 0.0, "zooms": (1, 2.83)}},
 }
 _DEPTH_SCORES = {"propose": 0.25, "accept": 2.2, "least": 0.995}
 
@@ -97,16 +93,9 @@ def build_networks(
     people = People(heads) if heads else None
     model = _depth_stage(people, run) if people else open_archive("default")
     training, held_out = photo_corpora(samples, run.log)
-    narrow, wide = DetectorNetwork(), DetectorNetwork(48, 64, 2)
-    first = run.network("detector", narrow, DetectorBatches(training))
-    run.network("wide_detector", wide, DetectorBatches(training))
-    training.doubtful = find_doubtful(NetworkDetector(Runtime().load(first)), training.scenes)
-    harder = DetectorBatches(with_doubtful_faces(training))
-    detectors = {
-        "default": run.network("detector_tuning", narrow, harder, peak_rate=1 / 3),
-        "accurate": run.network("wide_detector_tuning", wide, harder, peak_rate=1 / 3),
-    }
-    pose = _colour_pose(training, first, people, run)
+    narrow = run.network("detector", DetectorNetwork(), DetectorBatches(training))
+    detectors = {"default": narrow, "accurate": _wide_detector(training, narrow, run)}
+    pose = _colour_pose(training, narrow, people, run)
     exact = rendered_faces(people.ict) if people else []
     sigma = sigma_terms(PoseReader(Runtime().load(pose)), held_out.faces, exact)
     model.members["pose.onnx"] = pose
@@ -116,6 +105,13 @@ def build_networks(
         name: Archive(model.description | own, model.members | {"detector.onnx": detectors[name]})
         for name, own in _VARIANTS.items()
     }
+
+
+def _wide_detector(corpus: Corpus, narrow: bytes, run: Run) -> bytes:
+    network = DetectorNetwork(48, 64, 2)
+    run.network("wide_detector", network, DetectorBatches(corpus))
+    harder = with_doubtful_faces(corpus, NetworkDetector(Runtime().load(narrow)))
+    return run.network("wide_detector_tuning", network, DetectorBatches(harder), peak_rate=1 / 3)
 
 
 def _colour_pose(corpus: Corpus, detector: bytes, people: People | None, run: Run) -> bytes:

@@ -9,7 +9,6 @@ import numpy as np
 
 from headwise.arrays import Array, Log, counted
 from headwise.datasets import Label, Sample
-from headwise.detectors.network import Candidate
 from headwise.errors import InputError
 from headwise.estimator import Estimator
 from headwise.frame import Frame
@@ -42,8 +41,6 @@ class Corpus:
     scenes: list[Scene] = field(default_factory=list)
     lookalikes: list[tuple[Array, Region]] = field(default_factory=list)
     """Regions without a face on which a detector fired."""
-    doubtful: list[tuple[Array, Candidate]] = field(default_factory=list)
-    """Regions to ignore on which it fired: mostly faces too hidden or blurred to label."""
 
 
 def photo_corpora(samples: Sequence[Sample], log: Log) -> tuple[Corpus, Corpus]:

@@ -1,9 +1,7 @@
 """Collect hard cases, from which the networks learn what is a face and what is not."""
 
-from collections import defaultdict
-
 from headwise.arrays import Array, Log, counted
-from headwise.detectors.network import Candidate, NetworkDetector, coincide
+from headwise.detectors.network import NetworkDetector, coincide
 from headwise.geometry.crop import Region
 from headwise.networks.pose import PoseReader
 from headwise.training.networks.corpus import Corpus, Scene
@@ -11,18 +9,6 @@ from headwise.training.networks.pose_batches import shows
 
 _FOOLED = 0.1
 _LIKELY = 0.5
-
-
-def find_doubtful(detector: NetworkDetector, scenes: list[Scene]) -> list[tuple[Array, Candidate]]:
-    """The detector's finds among the regions to ignore, on which it was not trained."""
-    found = []
-    for picture, _, ignore in scenes:
-        sizes = (20.0, 26.0) if ignore else ()
-        candidates = [c for min_face in sizes for c in detector.detect(picture, min_face, _LIKELY)]
-        for region in ignore:
-            if near := [c for c in candidates if coincide(c.region, region)]:
-                found.append((picture, max(near, key=lambda candidate: candidate.score)))
-    return found
 
 
 def find_lookalikes(
@@ -44,10 +30,21 @@ def find_lookalikes(
     return found
 
 
-def with_doubtful_faces(corpus: Corpus) -> Corpus:
-    """Its doubtful regions count as faces, and the scenes that have one count three times."""
-    added = defaultdict(list)
-    for picture, candidate in corpus.doubtful:
-        added[id(picture)].append(candidate.region)
-    scenes = [s._replace(regions=s.regions + added[id(s.picture)]) for s in corpus.scenes]
-    return Corpus(corpus.faces, scenes + 2 * [s for s in scenes if added[id(s.picture)]])
+def with_doubtful_faces(corpus: Corpus, detector: NetworkDetector) -> Corpus:
+    """Regions to ignore on which `detector` fires are mostly faces too hard to label.
+
+    They count as faces here, and the scenes that have one count three times.
+    """
+    scenes, harder = [], []
+    for scene in corpus.scenes:
+        doubtful = _doubtful(detector, scene) if scene.ignore else []
+        scenes.append(scene._replace(regions=scene.regions + doubtful))
+        if doubtful:
+            harder.append(scenes[-1])
+    return Corpus(corpus.faces, scenes + 2 * harder)
+
+
+def _doubtful(detector: NetworkDetector, scene: Scene) -> list[Region]:
+    found = [c for size in (20.0, 26.0) for c in detector.detect(scene.picture, size, _LIKELY)]
+    near = ([c for c in found if coincide(c.region, region)] for region in scene.ignore)
+    return [max(candidates, key=lambda c: c.score).region for candidates in near if candidates]

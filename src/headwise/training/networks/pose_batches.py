@@ -16,13 +16,11 @@ from headwise.training.networks import augment
 from headwise.training.networks.corpus import Corpus, Face
 
 _EMPTY_SHARE = 0.12
-_DOUBTFUL_SHARE = 0.03
 _TURNED_SHARE = 0.35
-_NO_POSE = np.zeros((3, 3))
 
 
 class PoseBatches:
-    """Targets: a rotation (9, or zeros), the region's shift (2) and log scale, face-or-not."""
+    """Targets are a rotation (9), the true region's shift (2) and log scale, and face-or-not."""
 
     def __init__(self, corpus: Corpus, size: int, turner: HeadTurner | None = None) -> None:
         self.corpus, self.size, self._turner = corpus, size, turner
@@ -37,13 +35,8 @@ class PoseBatches:
         empty = round(count * _EMPTY_SHARE)
         for row in range(empty):
             crops[row, 0] = self.view(*self._empty_region(rng), rng)[:, :: 1 - 2 * (row % 2)]
-        unposed = empty + round(count * _DOUBTFUL_SHARE * bool(self.corpus.doubtful))
-        for row in range(empty, unposed):
-            picture, (region, score) = self.corpus.doubtful[rng.integers(len(self.corpus.doubtful))]
-            crops[row, 0], targets[row] = self._example(Face(picture, region, _NO_POSE), rng)
-            targets[row, 12] = score
         chosen = np.searchsorted(self._cumulative[:-1], rng.random(count))
-        for row in range(unposed, count):
+        for row in range(empty, count):
             face = self._maybe_turned(self.corpus.faces[chosen[row]], rng)
             crops[row, 0], targets[row] = self._example(face, rng)
         return crops, targets
@@ -124,9 +117,7 @@ def pose_losses(network: nn.Module, crops: Tensor, targets: Tensor) -> dict[str,
     rotation = torch.stack((across, torch.linalg.cross(forward, across), forward), 2)
     # For small errors the chord is sqrt(2) times the angle in radians.
     chord = (rotation.flatten(1) - truth[:, :9]).norm(dim=1)
-    posed = truth[:, :9].any(1)
-    chord, log_error = chord[posed], face[posed, 9]
-    misplacement = face[:, 6:9] - truth[:, 9:12]
+    log_error, misplacement = face[:, 9], face[:, 6:9] - truth[:, 9:12]
     return {
         "rotation": chord.mean(),
         "region": 0.5 * misplacement.abs().sum(1).mean(),
