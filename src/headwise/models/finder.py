@@ -165,12 +165,9 @@ class Finder:
         reading = self.settle(picture, camera, region, within=1.0, most_passes=4)
         if _is_clear(reading) or max(score, reading.score) < least_to_turn:
             return reading
-        for twist in self._twists:
-            start = region._replace(angle=twist)
-            turned = self.settle(picture, camera, start, within=1.0, most_passes=4)
-            if _is_clear(turned):
-                return turned
-        return reading
+        starts = (region._replace(angle=twist) for twist in self._twists)
+        turned = (self.settle(picture, camera, s, within=1.0, most_passes=4) for s in starts)
+        return min(filter(_is_clear, turned), key=lambda r: r.error_rad, default=reading)
 
     def settle(
         self, picture: Array, camera: Camera | None, region: Region, within: float, most_passes: int
