@@ -8,8 +8,8 @@ import numpy as np
 
 import headwise
 from benchmarks.harness import row
-from headwise.datasets import load_dataset
 from headwise.frame import Frame
+from headwise.research.datasets import load_dataset
 
 
 def _shrunk(sample, face_px):

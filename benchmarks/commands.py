@@ -10,7 +10,7 @@ import cv2
 from websockets.sync.client import connect
 
 from benchmarks.harness import HEADWISE, command, each_ms, one_core, row
-from headwise.archive import SHIPPED
+from headwise.io.archive import SHIPPED
 
 _DECODE_ONLY = """
 import sys, av

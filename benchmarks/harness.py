@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 import psutil
 
-from headwise.sources.video import Video
+from headwise.io.video import Video
 
 HEADWISE = str(Path(sys.executable).with_name("headwise"))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 import headwise
 from benchmarks.harness import each_ms, one_core, row
-from headwise.datasets import load_dataset
+from headwise.research.datasets import load_dataset
 
 CLASSICAL = ("svr", "rvm", "rvm-cascade")
 

@@ -8,17 +8,17 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import command, each_ms, one_core, row, seconds
 from headwise import Recipe
-from headwise.archive import open_archive
-from headwise.datasets import load_dataset
-from headwise.features import FEATURES, Hog, IntensityGrid
-from headwise.models.classical import Pipeline
-from headwise.regressors import RelevanceVectorRegressor, SupportVectorRegressor
-from headwise.training.examples import Examples
+from headwise.classical.features import FEATURES, Hog, IntensityGrid
+from headwise.classical.model import Pipeline
+from headwise.classical.regressors import RelevanceVectorRegressor, SupportVectorRegressor
+from headwise.io.archive import open_archive
+from headwise.research.datasets import load_dataset
+from headwise.research.training.examples import Examples
 
 _SELIM_GAMMA = 1 / (2 * 13**2)
 _LARGE_FIT = """
 import sys, numpy as np
-from headwise.regressors import RelevanceVectorRegressor
+from headwise.classical.regressors import RelevanceVectorRegressor
 RelevanceVectorRegressor(gamma=1 / 338).fit(*np.load(sys.argv[1]).values())
 """
 

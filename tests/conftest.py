@@ -22,7 +22,7 @@ def data():
 
 @pytest.fixture(scope="session")
 def people(data):
-    from headwise.synthesis.people import People
+    from headwise.research.synthesis.people import People
 
     return People(data / "heads")
 

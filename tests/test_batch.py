@@ -100,7 +100,7 @@ def test_resuming_after_a_kill_and_redoing_what_is_stale(tree, tmp_path, expecte
 
 
 def test_a_changed_model_file_makes_results_stale(tmp_path):
-    from headwise.archive import model_path
+    from headwise.io.archive import model_path
 
     fingerprints = set()
     for name in ("rvm", "default"):

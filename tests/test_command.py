@@ -20,7 +20,7 @@ from scipy.spatial.transform import Rotation
 from support import COMMAND, PORTRAIT, rows, run, scene, write_video
 
 from headwise.geometry import rotations
-from headwise.sources.video import Video
+from headwise.io.video import Video
 
 HEADER = (
     "source,frame,time_s,track_id,x,y,w,h,confidence,yaw,pitch,roll,sigma_deg,"

@@ -12,10 +12,10 @@ from pyarrow import parquet
 from scipy.io import savemat
 
 from headwise import InputError
-from headwise.datasets import load_dataset
-from headwise.datasets.spreadsheet import Numbers, read_rows
 from headwise.geometry import rotations
-from headwise.training.folds import split
+from headwise.research.datasets import load_dataset
+from headwise.research.datasets.spreadsheet import Numbers, read_rows
+from headwise.research.training.folds import split
 
 
 @pytest.fixture

@@ -6,10 +6,20 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from support import PORTRAIT
 
-from headwise.features import FEATURES, DepthHog, Gabor, Hog, Hpc, IntensityGrid, Lbp, Mcdp, Patch
-from headwise.features.grid import LIGHT_NORMALISATIONS
-from headwise.features.lbp import lbp_codes
-from headwise.regressors import SupportVectorRegressor
+from headwise.classical.features import (
+    FEATURES,
+    DepthHog,
+    Gabor,
+    Hog,
+    Hpc,
+    IntensityGrid,
+    Lbp,
+    Mcdp,
+    Patch,
+)
+from headwise.classical.features.grid import LIGHT_NORMALISATIONS
+from headwise.classical.features.lbp import lbp_codes
+from headwise.classical.regressors import SupportVectorRegressor
 
 FACE = PORTRAIT[120:320, 165:365, 1]
 Y, X = np.indices((200, 200), dtype=np.float32)

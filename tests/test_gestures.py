@@ -7,7 +7,7 @@ from headwise import Camera, GestureDetector, Head, Tracker
 from headwise.geometry import rotations
 from headwise.geometry.crop import Region
 from headwise.geometry.placement import Placement
-from headwise.sources.video import Video
+from headwise.io.video import Video
 
 TIMES = np.arange(0, 8, 1 / 30)
 
@@ -90,7 +90,7 @@ def test_the_command_on_a_rolled_photograph(tmp_path):
 
 
 def test_rendered_video(people, estimator):
-    from headwise.synthesis.shading import render_grey
+    from headwise.research.synthesis.shading import render_grey
 
     camera, counts = Camera(500, 500, 79.5, 79.5, 160, 160), 0
     for seed in range(50, 54):

@@ -13,7 +13,7 @@ from support import COMMAND, PORTRAIT, rows, scene, write_video
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from headwise.sources.video import Video
+from headwise.io.video import Video
 
 TILTING = [
     scene((160, 120, 100, 15 * np.sin(2 * np.pi * n / 25) * (12 < n < 63))) for n in range(110)

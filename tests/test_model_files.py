@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from support import PORTRAIT
 
 from headwise import Camera, Estimator, ModelError
-from headwise.archive import SHIPPED, model_path, open_archive
+from headwise.io.archive import SHIPPED, model_path, open_archive
 
 STORED = Path(__file__).parent / "stored"
 

@@ -9,11 +9,11 @@ from support import apart, rows, run
 
 import headwise
 from headwise import Camera, Estimator, Recipe, Tracker
-from headwise.datasets import Label, load_dataset
-from headwise.evaluation.outcome import Outcome
 from headwise.frame import Frame
 from headwise.geometry import rotations
-from headwise.sources.video import Video
+from headwise.io.video import Video
+from headwise.research.datasets import Label, load_dataset
+from headwise.research.evaluation.outcome import Outcome
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support import rows, run, scene
 
-from headwise.sources.clips import Reader
+from headwise.io.clips import Reader
 
 pytest.importorskip("pyrealsense2")
 

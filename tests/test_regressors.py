@@ -3,14 +3,14 @@ import pytest
 from sklearn.svm import SVR
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from headwise.regressors import (
+from headwise.classical.regressors import (
     REGRESSORS,
     CascadeRegressor,
     RelevanceVectorRegressor,
     SupportVectorRegressor,
 )
-from headwise.regressors.kernel import gaussian, squared_distances
-from headwise.regressors.sparse_bayes import SparseBayes
+from headwise.classical.regressors.kernel import gaussian, squared_distances
+from headwise.classical.regressors.sparse_bayes import SparseBayes
 
 NOISE = np.array((0.05, 0.3))
 

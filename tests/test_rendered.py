@@ -8,10 +8,10 @@ from support import apart
 from headwise import Camera, Estimator, Tracker
 from headwise.geometry import rotations
 from headwise.geometry.placement import Placement
-from headwise.synthesis.heads import load_scan
-from headwise.synthesis.people import random_rotation
-from headwise.synthesis.scenes import render_depth
-from headwise.synthesis.shading import render_grey
+from headwise.research.synthesis.heads import load_scan
+from headwise.research.synthesis.people import random_rotation
+from headwise.research.synthesis.scenes import render_depth
+from headwise.research.synthesis.shading import render_grey
 
 CAMERA = Camera(520, 520, 319.5, 239.5, 640, 480)
 

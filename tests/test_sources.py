@@ -15,11 +15,11 @@ from support import PORTRAIT, apart, scene, write_video
 
 from headwise import Camera, Estimator, InputError
 from headwise.errors import TruncatedError
-from headwise.sources import listing
-from headwise.sources.clips import Reader
-from headwise.sources.depth import as_depth_mm, parse_biwi_depth
-from headwise.sources.images import read_image
-from headwise.sources.video import Video
+from headwise.io import listing
+from headwise.io.clips import Reader
+from headwise.io.depth import as_depth_mm, parse_biwi_depth
+from headwise.io.images import read_image
+from headwise.io.video import Video
 
 pillow_heif.register_heif_opener()
 PICTURE, GREY = Image.fromarray(PORTRAIT), cv2.cvtColor(PORTRAIT, cv2.COLOR_RGB2GRAY)

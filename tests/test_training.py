@@ -7,12 +7,12 @@ from support import PORTRAIT, rows, run, scene
 
 import headwise
 from headwise import Estimator, Recipe, UsageError
-from headwise.datasets import Label, Sample, load_dataset
-from headwise.evaluation.outcome import Outcome
-from headwise.features import Hog
+from headwise.classical.features import Hog
 from headwise.geometry import rotations
-from headwise.training.examples import Examples
-from headwise.training.search import grid_search
+from headwise.research.datasets import Label, Sample, load_dataset
+from headwise.research.evaluation.outcome import Outcome
+from headwise.research.training.examples import Examples
+from headwise.research.training.search import grid_search
 
 
 @pytest.mark.parametrize(

@@ -4,41 +4,41 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from headwise.alignment import Alignment as Alignment
+    from headwise.analysis.gestures.detector import Gesture as Gesture
+    from headwise.analysis.gestures.detector import GestureDetector as GestureDetector
     from headwise.errors import HeadwiseError as HeadwiseError
     from headwise.errors import InputError as InputError
     from headwise.errors import ModelError as ModelError
     from headwise.errors import UsageError as UsageError
-    from headwise.estimator import Estimator as Estimator
-    from headwise.evaluation.api import cross_validate as cross_validate
-    from headwise.evaluation.api import evaluate as evaluate
+    from headwise.estimation.alignment import Alignment as Alignment
+    from headwise.estimation.estimator import Estimator as Estimator
     from headwise.geometry.camera import Camera as Camera
-    from headwise.gestures.detector import Gesture as Gesture
-    from headwise.gestures.detector import GestureDetector as GestureDetector
     from headwise.head import Head as Head
+    from headwise.research.evaluation.api import cross_validate as cross_validate
+    from headwise.research.evaluation.api import evaluate as evaluate
+    from headwise.research.training.classical import train as train
+    from headwise.research.training.recipe import Recipe as Recipe
     from headwise.tracking.tracker import Tracker as Tracker
-    from headwise.training.classical import train as train
-    from headwise.training.recipe import Recipe as Recipe
 
 __version__ = "0.2.0"
 
 # Imported on first use, so that `import headwise` loads nothing heavy.
 _HOMES = {
-    "Alignment": "alignment",
+    "Alignment": "estimation.alignment",
     "Camera": "geometry.camera",
-    "Estimator": "estimator",
-    "Gesture": "gestures.detector",
-    "GestureDetector": "gestures.detector",
+    "Estimator": "estimation.estimator",
+    "Gesture": "analysis.gestures.detector",
+    "GestureDetector": "analysis.gestures.detector",
     "Head": "head",
     "HeadwiseError": "errors",
     "InputError": "errors",
     "ModelError": "errors",
-    "Recipe": "training.recipe",
+    "Recipe": "research.training.recipe",
     "Tracker": "tracking.tracker",
     "UsageError": "errors",
-    "cross_validate": "evaluation.api",
-    "evaluate": "evaluation.api",
-    "train": "training.classical",
+    "cross_validate": "research.evaluation.api",
+    "evaluate": "research.evaluation.api",
+    "train": "research.training.classical",
 }
 __all__ = list(_HOMES)
 

@@ -9,13 +9,13 @@ from functools import cached_property
 from pathlib import Path
 
 from headwise import __version__
-from headwise.alignment import Alignment
-from headwise.archive import model_path
 from headwise.errors import describe
-from headwise.pipeline import Smoothing
-from headwise.sources.frames import Rig
-from headwise.sources.listing import IMAGE_SUFFIXES, VIDEO_SUFFIXES, chosen, is_stray, natural_key
-from headwise.writers.rows import Layout
+from headwise.estimation.alignment import Alignment
+from headwise.io.archive import model_path
+from headwise.io.frames import Rig
+from headwise.io.listing import IMAGE_SUFFIXES, VIDEO_SUFFIXES, chosen, is_stray, natural_key
+from headwise.io.rows import Layout
+from headwise.recording.loop import Smoothing
 
 _PHOTOS_A_JOB = 128
 

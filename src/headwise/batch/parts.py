@@ -8,11 +8,11 @@ from pathlib import Path
 
 from headwise.batch.jobs import Job, Settings
 from headwise.errors import InputError
-from headwise.estimator import Estimator
-from headwise.files import replacing
-from headwise.pipeline import process
-from headwise.sources.clips import Reader
-from headwise.writers.rows import Row
+from headwise.estimation.estimator import Estimator
+from headwise.io.clips import Reader
+from headwise.io.files import replacing
+from headwise.io.rows import Row
+from headwise.recording.loop import process
 
 
 @lru_cache(maxsize=1)

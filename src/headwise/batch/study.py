@@ -12,9 +12,9 @@ from headwise.batch.jobs import Job, Settings, plan
 from headwise.batch.parts import Parts
 from headwise.batch.runners import Runner
 from headwise.errors import InputError, UsageError
-from headwise.files import partial_name, replacing
-from headwise.writers.rows import printable
-from headwise.writers.tables import TABLE_SUFFIXES, open_table
+from headwise.io.files import partial_name, replacing
+from headwise.io.rows import printable
+from headwise.io.tables import TABLE_SUFFIXES, open_table
 
 
 @dataclass

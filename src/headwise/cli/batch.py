@@ -36,12 +36,12 @@ def batch(
     neutral: options.Neutral = None,
 ) -> None:
     """Process every video and photo in a tree. Run it again to resume."""
-    from headwise.archive import model_path
     from headwise.batch.jobs import Settings
     from headwise.batch.runners import on_cluster, on_this_machine
     from headwise.batch.study import Study
-    from headwise.estimator import Estimator
-    from headwise.writers.rows import Layout
+    from headwise.estimation.estimator import Estimator
+    from headwise.io.archive import model_path
+    from headwise.io.rows import Layout
 
     Estimator(model, min_face=min_face)  # a bad model fails once here, not in every job
     model = str(model_path(model).absolute()) if os.path.isfile(model) else model

@@ -18,10 +18,10 @@ def demo(
     """Estimate the pose in a public-domain portrait of Grace Hopper, and draw it."""
     from matplotlib import cbook
 
-    from headwise.estimator import Estimator
-    from headwise.sources.frames import Rig
-    from headwise.writers.annotation import PICTURE_SUFFIXES, save_picture
-    from headwise.writers.drawing import annotated
+    from headwise.estimation.estimator import Estimator
+    from headwise.io.frames import Rig
+    from headwise.reports.annotation import PICTURE_SUFFIXES, save_picture
+    from headwise.reports.drawing import annotated
 
     if output.suffix.lower() not in PICTURE_SUFFIXES:
         raise UsageError(f"{output}: a picture's name ends in {', '.join(PICTURE_SUFFIXES)}")

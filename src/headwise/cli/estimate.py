@@ -45,13 +45,13 @@ def estimate(
 ) -> None:
     """Write one row for each head in pictures, video or depth."""
     from headwise.cli.inputs import gather, protect
-    from headwise.estimator import Estimator
-    from headwise.pipeline import process
-    from headwise.sources.clips import Reader
-    from headwise.writers.annotation import Annotations
-    from headwise.writers.opentrack import OpentrackSender
-    from headwise.writers.rows import Layout
-    from headwise.writers.tables import NothingDoneError, check_table_name, open_table
+    from headwise.estimation.estimator import Estimator
+    from headwise.io.clips import Reader
+    from headwise.io.opentrack import OpentrackSender
+    from headwise.io.rows import Layout
+    from headwise.io.tables import NothingDoneError, check_table_name, open_table
+    from headwise.recording.loop import process
+    from headwise.reports.annotation import Annotations
 
     if output:
         check_table_name(output)
@@ -65,7 +65,7 @@ def estimate(
     if report:
         if not all(clip.timed for clip in clips):
             raise UsageError("--report is for video; give --fps for a folder of frames")
-        from headwise.writers.video_report import VideoSummary, write_video_report
+        from headwise.reports.video_report import VideoSummary, write_video_report
     annotations = annotate and Annotations(annotate, clips)
     drawn = annotations.paths.values() if annotations else ()
     protect([output, report, *drawn], clips, [camera, depth_camera, Path(model)])

@@ -51,11 +51,11 @@ def evaluate(
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
     """Score a model; or, with --features, cross-validate a recipe."""
-    from headwise.datasets import load_dataset
-    from headwise.evaluation import api
-    from headwise.evaluation import report as reporting
-    from headwise.evaluation.experiments import Experiments
-    from headwise.training.classical import train
+    from headwise.research.datasets import load_dataset
+    from headwise.research.evaluation import api
+    from headwise.research.evaluation import report as reporting
+    from headwise.research.evaluation.experiments import Experiments
+    from headwise.research.training.classical import train
 
     recipe = options.make_recipe(
         settings,

@@ -27,13 +27,13 @@ def gestures(
     min_face: options.MinFace = None,
 ) -> None:
     """List each person's nods, shakes and tilts."""
+    from headwise.analysis.gestures.detector import GestureDetector
     from headwise.cli.inputs import gather, protect
-    from headwise.estimator import Estimator
-    from headwise.gestures.detector import GestureDetector
-    from headwise.pipeline import process
-    from headwise.sources.clips import Reader
-    from headwise.writers.rows import GESTURE_COLUMNS, gesture_row
-    from headwise.writers.tables import NothingDoneError, open_table
+    from headwise.estimation.estimator import Estimator
+    from headwise.io.clips import Reader
+    from headwise.io.rows import GESTURE_COLUMNS, gesture_row
+    from headwise.io.tables import NothingDoneError, open_table
+    from headwise.recording.loop import process
 
     rig, failures = options.make_rig(camera, fov, depth_camera, depth_scale), Failures()
     clips = gather(Reader(rig, depth, fps), sources or [], failures)

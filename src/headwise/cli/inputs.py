@@ -5,8 +5,8 @@ from pathlib import Path
 
 from headwise.cli.console import Failures
 from headwise.errors import UsageError
-from headwise.files import partial_name, refuse_overwrite
-from headwise.sources.clips import Clip, Reader
+from headwise.io.clips import Clip, Reader
+from headwise.io.files import partial_name, refuse_overwrite
 
 
 def gather(reader: Reader, sources: list[str], failures: Failures) -> list[Clip]:

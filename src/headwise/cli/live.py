@@ -24,9 +24,9 @@ def live(
 ) -> None:
     """Track heads on a local page, from the webcam or a dropped file."""
     uvicorn, _, _ = (import_extra(name, "live") for name in ("uvicorn", "starlette", "websockets"))
+    from headwise.io.opentrack import OpentrackSender
     from headwise.live.server import MAX_MESSAGE_BYTES, make_app
     from headwise.live.session import Service
-    from headwise.writers.opentrack import OpentrackSender
 
     rig, alignment = options.make_rig(camera, fov), options.make_alignment(camera_tilt, None)
     service = Service(

@@ -9,9 +9,9 @@ from typer import Argument, Option
 from headwise.errors import UsageError
 
 if TYPE_CHECKING:
-    from headwise.alignment import Alignment
-    from headwise.sources.frames import Rig
-    from headwise.training.recipe import Recipe
+    from headwise.estimation.alignment import Alignment
+    from headwise.io.frames import Rig
+    from headwise.research.training.recipe import Recipe
 
 _MODELS = "default, accurate, svr, svr-rgbd, rvm, rvm-cascade"
 
@@ -87,7 +87,7 @@ def make_rig(
     scale: float | None = None,
 ) -> "Rig":
     from headwise.geometry.camera import Camera
-    from headwise.sources.frames import Rig
+    from headwise.io.frames import Rig
 
     if camera and fov is not None:
         raise UsageError("give --camera or --fov, not both")
@@ -100,7 +100,7 @@ def make_rig(
 
 
 def make_alignment(camera_tilt: str | None, neutral: str | None) -> "Alignment":
-    from headwise.alignment import Alignment
+    from headwise.estimation.alignment import Alignment
 
     def angles(text: str | None) -> tuple[float, float, float] | None:
         try:
@@ -113,7 +113,7 @@ def make_alignment(camera_tilt: str | None, neutral: str | None) -> "Alignment":
 
 
 def make_recipe(settings: list[str] | None, search: list[str] | None, **fields: Any) -> "Recipe":
-    from headwise.training.recipe import Recipe
+    from headwise.research.training.recipe import Recipe
 
     def parse(items: list[str] | None, several: bool) -> dict[str, Any]:
         parsed = {}

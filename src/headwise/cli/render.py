@@ -17,8 +17,8 @@ def render(
 ) -> None:
     """Render a labelled colour and depth data set of synthetic people."""
     import_extra("numba", "train")
-    from headwise.synthesis.people import People
-    from headwise.synthesis.subjects import write_subjects
+    from headwise.research.synthesis.people import People
+    from headwise.research.synthesis.subjects import write_subjects
 
     if output.exists() and any(output.iterdir()):
         raise UsageError(f"{output}: is not empty; choose a new folder")

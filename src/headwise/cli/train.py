@@ -39,8 +39,8 @@ def train(
     terms: options.Terms = "",
 ) -> None:
     """Fit any features with any regressor to labelled pictures."""
-    from headwise.datasets import load_dataset
-    from headwise.training import classical
+    from headwise.research.datasets import load_dataset
+    from headwise.research.training import classical
 
     _check_model_name(output)
     recipe = options.make_recipe(
@@ -78,9 +78,9 @@ def train_networks(
     """Train, quantise and export the detector and the pose network. Run it again to resume."""
     for module in ("torch", "onnx", "numba"):
         import_extra(module, "train")
-    from headwise.archive import SUFFIX
-    from headwise.datasets import load_dataset
-    from headwise.training.networks.build import Run, build_networks
+    from headwise.io.archive import SUFFIX
+    from headwise.research.datasets import load_dataset
+    from headwise.research.training.networks.build import Run, build_networks
 
     samples = [sample for path in data for sample in load_dataset(path, label_order)]
     run = Run(checkpoints or output / "checkpoints", effort, say)
@@ -100,8 +100,8 @@ def train_shipped(
 ) -> None:
     """Rebuild a shipped model with its own recipe."""
     import_extra("numba", "train")
-    from headwise.archive import SUFFIX
-    from headwise.training.shipped import TERMS, build_shipped
+    from headwise.io.archive import SUFFIX
+    from headwise.research.training.shipped import TERMS, build_shipped
 
     if name == "networks":
         train_networks([data / "train"], output, data / "heads", checkpoints, terms=TERMS)

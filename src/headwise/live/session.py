@@ -7,19 +7,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from headwise.alignment import Alignment
-from headwise.archive import SHIPPED
+from headwise.analysis.gestures.detector import GestureDetector
 from headwise.errors import InputError, UsageError, reading
-from headwise.estimator import Estimator
-from headwise.gestures.detector import GestureDetector
+from headwise.estimation.alignment import Alignment
+from headwise.estimation.estimator import Estimator
 from headwise.head import Head
-from headwise.sources.frames import Rig
-from headwise.sources.images import read_image
+from headwise.io.archive import SHIPPED
+from headwise.io.frames import Rig
+from headwise.io.images import read_image
+from headwise.io.opentrack import OpentrackSender
+from headwise.io.rows import Layout
+from headwise.io.tables import csv_writer
+from headwise.reports.drawing import axis_lines
 from headwise.tracking.tracker import Tracker
-from headwise.writers.drawing import axis_lines
-from headwise.writers.opentrack import OpentrackSender
-from headwise.writers.rows import Layout
-from headwise.writers.tables import csv_writer
 
 _PREFIX = struct.Struct("<dd")  # before a picture: seconds, and by how much the page shrank it
 _MOST_PIXELS = 20_000_000

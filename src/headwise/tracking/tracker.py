@@ -5,15 +5,15 @@ import time
 from itertools import combinations, count
 
 from headwise.arrays import Array
-from headwise.detectors.network import coincide
 from headwise.errors import InputError
-from headwise.estimator import Estimator
+from headwise.estimation.estimator import Estimator
 from headwise.frame import Frame
 from headwise.geometry.camera import Camera
 from headwise.head import Head
-from headwise.sources.depth import DepthLike
-from headwise.sources.frames import Rig
-from headwise.sources.images import ImageLike
+from headwise.io.depth import DepthLike
+from headwise.io.frames import Rig
+from headwise.io.images import ImageLike
+from headwise.neural.detector import coincide
 from headwise.tracking.appearance import Scene
 from headwise.tracking.track import Track
 

@@ -1,0 +1,38 @@
+"""What the default pose network sees in a face, as features for a user's own regressor."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from headwise.arrays import Array
+from headwise.classical.features.base import Descriptor
+from headwise.classical.features.patch import Patch
+from headwise.geometry.crop import Region
+from headwise.io.archive import open_archive
+from headwise.neural.pose import PoseReader
+from headwise.neural.runtime import Runtime
+
+
+@lru_cache(maxsize=2)
+def _reader(network: bytes | None) -> PoseReader:
+    return PoseReader(Runtime().load(network or open_archive("default").network("pose")))
+
+
+class Embedding(Descriptor):
+    """The network's rotation (9), then its last hidden layer at length `hidden_weight`.
+
+    The hidden layer is read from an upright crop, so it is the rotation that carries roll.
+    `network` is a pose network as ONNX; without it, that of `default` is used.
+    """
+
+    def __init__(self, hidden_weight: float = 1.0, network: bytes | None = None) -> None:
+        self.hidden_weight, self.network = hidden_weight, network
+
+    def compute(self, pixels: Array, patch: Patch) -> Array:
+        reader, grey = _reader(self.network), np.clip(pixels, 0, 255).astype(np.uint8)
+        region = Region.around((0, 0, grey.shape[1], grey.shape[0]))
+        for _ in range(2):
+            region = reader.read(grey, region).region
+        hidden = reader.embed(grey, region)
+        hidden *= self.hidden_weight / (np.linalg.norm(hidden) + 1e-6)
+        return np.concatenate((reader.read_views(grey, region, 6).rotation.ravel(), hidden))

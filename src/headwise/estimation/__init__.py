@@ -1,0 +1,1 @@
+"""One picture to its heads: detect, refine, verify, and fuse with depth."""

@@ -1,0 +1,1 @@
+"""Pictures, videos, depth maps, model files and pose tables, in and out."""

@@ -1,0 +1,112 @@
+"""CSV, JSON Lines and Parquet, written as the rows come."""
+
+import csv
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO, TypeAlias
+
+from headwise.errors import UsageError
+from headwise.io.files import partial_name, replacing
+from headwise.io.rows import Cell, Columns, Row
+
+Write: TypeAlias = Callable[[Row], object]
+
+TABLE_SUFFIXES = (".csv", ".jsonl", ".parquet")
+_ROWS_A_GROUP = 20_000
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", " ")
+
+
+def check_table_name(path: Path) -> None:
+    if path.suffix.lower() not in TABLE_SUFFIXES or path.is_dir():
+        raise UsageError(f"{path}: a result is a file that ends in {', '.join(TABLE_SUFFIXES)}")
+
+
+@contextmanager
+def open_table(path: Path | None, columns: Columns, keep_partial: bool = True) -> Iterator[Write]:
+    """CSV on standard output, or a file that appears under its name only once it is whole.
+
+    After Ctrl-C the rows so far are in `NAME.partial.EXT`.
+    """
+    if path is None:
+        with suppress(NothingDoneError):
+            yield csv_writer(sys.stdout, columns)
+        sys.stdout.flush()
+        return
+    check_table_name(path)
+    count = 0
+    with replacing(path) as draft:
+
+        def counting(row: Row) -> None:
+            nonlocal count
+            write(row)
+            count += 1
+
+        try:
+            with ExitStack() as files:
+                write = _writer(draft, path.suffix.lower(), columns, files)
+                yield counting
+        except KeyboardInterrupt:
+            if count and keep_partial:
+                draft.replace(partial_name(path))
+            raise
+        except NothingDoneError:
+            draft.unlink()
+
+
+class NothingDoneError(Exception):
+    """Raise inside `open_table` when every input failed, to leave an earlier result in place."""
+
+
+def _writer(path: Path, suffix: str, columns: Columns, files: ExitStack) -> Write:
+    if suffix == ".parquet":
+        return files.enter_context(_parquet(path, columns))
+    text = files.enter_context(path.open("w", encoding="utf-8", newline=""))
+    if suffix == ".csv":
+        return csv_writer(text, columns)
+    return lambda row: text.write(
+        json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False) + "\n"
+    )
+
+
+def csv_writer(text: IO[str], columns: Columns) -> Write:
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    return lambda row: writer.writerow((_not_a_formula(row[0]), *row[1:]))
+
+
+def _not_a_formula(source: Cell) -> Cell:
+    """A spreadsheet would run `=cmd.jpg`; `./=cmd.jpg` is text, and names the same file."""
+    return (
+        f"./{source}" if isinstance(source, str) and source.startswith(_FORMULA_STARTS) else source
+    )
+
+
+@contextmanager
+def _parquet(path: Path, columns: Columns) -> Iterator[Write]:
+    import pyarrow
+    from pyarrow import parquet
+
+    kinds = {str: pyarrow.string(), int: pyarrow.int64(), float: pyarrow.float64()}
+    schema = pyarrow.schema({name: kinds[kind] for name, kind in columns.items()})
+    waiting: list[Row] = []
+
+    def flush() -> None:
+        if waiting:
+            writer.write_table(
+                pyarrow.table(list(map(list, zip(*waiting, strict=True))), schema=schema)
+            )
+            waiting.clear()
+
+    def write(row: Row) -> None:
+        waiting.append(row)
+        if len(waiting) == _ROWS_A_GROUP:
+            flush()
+
+    with path.open("wb") as file, parquet.ParquetWriter(file, schema) as writer:
+        try:
+            yield write
+        finally:
+            flush()

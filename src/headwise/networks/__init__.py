@@ -1,1 +1,0 @@
-"""Running our networks on ONNX Runtime."""

@@ -1,0 +1,105 @@
+"""Reading a face with the pose network, which also corrects the crop it was shown."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from headwise.arrays import Array
+from headwise.errors import ModelError
+from headwise.geometry import rotations
+from headwise.geometry.crop import Region, crop
+from headwise.neural.runtime import Network
+
+# Shift right, shift down, log zoom and twist of each view; each is also seen in a mirror.
+_VIEWS = (
+    (0.0, 0.0, 0.0, 0.0),
+    (0.012, -0.01, -0.04, 0.07),
+    (-0.012, 0.01, 0.04, -0.07),
+    (0.01, 0.012, 0.02, 0.12),
+    (-0.01, -0.012, -0.02, -0.12),
+)
+_OUTPUTS = 11
+
+
+class Reading(NamedTuple):
+    region: Region  # where the face really is
+    rotation: Array  # relative to the line of sight
+    error_rad: float  # the network's own guess at its geodesic error
+    score: float  # that this is a face
+    miss: float  # how far off the crop was: 1 is about the spread of most training crops
+
+
+class PoseReader:
+    def __init__(
+        self, network: Network, view: Callable[[Array, Region, int], Array] = crop
+    ) -> None:
+        self._network, self._view = network, view
+        self._size: int = network.input_shape[-1]
+        if network.output_shape[1:] != [_OUTPUTS] or network.input_shape[1:3] != [1, self._size]:
+            raise ModelError("its pose network has inputs or outputs of the wrong shape")
+
+    def read(self, picture: Array, region: Region) -> Reading:
+        pixels = self._view(picture, region, self._size)
+        return _decode(self._network.run(pixels[None, None])[0].tolist(), region)
+
+    def read_views(self, picture: Array, region: Region, count: int) -> Reading:
+        """The mean of an even number of views."""
+        regions, crops = self._views(picture, region, count // 2)
+        outputs = self._network.run(crops)
+        outputs[len(regions) :, (1, 2, 3, 6)] *= -1  # undo the mirror
+        readings = [
+            _decode(row, seen) for row, seen in zip(outputs.tolist(), regions * 2, strict=True)
+        ]
+        rotation = rotations.nearest_rotation(np.sum([r.rotation for r in readings], axis=0))
+        x, y, side, error, score = np.mean(
+            [(*r.region[:3], r.error_rad, r.score) for r in readings], axis=0
+        ).tolist()
+        found = Region(x, y, side, rotations.twist(rotation), region.stretch)
+        return Reading(found, rotation, error, score, readings[0].miss)
+
+    def embed(self, picture: Array, region: Region) -> Array:
+        """The last hidden layer, for a crop and then for its mirror."""
+        return self._network.run(self._views(picture, region, 1)[1], output=1).ravel()
+
+    def _views(self, picture: Array, region: Region, count: int) -> tuple[list[Region], Array]:
+        regions = [
+            Region(
+                *region.to_picture(u, v),
+                region.side * math.exp(zoom),
+                region.angle + tilt,
+                region.stretch,
+            )
+            for u, v, zoom, tilt in _VIEWS[:count]
+        ]
+        crops = np.array([self._view(picture, seen, self._size) for seen in regions])
+        return regions, np.concatenate((crops, crops[:, :, ::-1]))[:, None]
+
+
+def _decode(outputs: list[float], seen: Region) -> Reading:
+    """Plain floats: on eleven numbers they are several times as fast as NumPy."""
+    ax, ay, az, bx, by, bz, u, v, zoom, log_error, logit = outputs
+    length = math.hypot(ax, ay, az) or 1.0
+    ax, ay, az = ax / length, ay / length, az / length
+    cx, cy, cz = ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx
+    length = math.hypot(cx, cy, cz) or 1.0
+    cx, cy, cz = cx / length, cy / length, cz / length
+    bx, by, bz = cy * az - cz * ay, cz * ax - cx * az, cx * ay - cy * ax
+    tilt = math.atan2(ay - bx, ax + by)
+    cos, sin = math.cos(seen.angle), math.sin(seen.angle)
+    rotation = np.array(
+        (
+            (cos * ax - sin * ay, cos * bx - sin * by, cos * cx - sin * cy),
+            (sin * ax + cos * ay, sin * bx + cos * by, sin * cx + cos * cy),
+            (az, bz, cz),
+        )
+    )
+    x, y = seen.to_picture(u, v)
+    return Reading(
+        Region(x, y, seen.side * math.exp(min(max(zoom, -1), 1)), seen.angle + tilt, seen.stretch),
+        rotation,
+        math.exp(min(log_error, 1.0)),
+        0.5 + 0.5 * math.tanh(logit / 2),
+        max(math.hypot(u, v) / 0.035, abs(zoom) / 0.045, abs(tilt) / 0.1),
+    )

@@ -1,0 +1,1 @@
+"""Drawings, annotated videos and pages."""

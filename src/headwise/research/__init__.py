@@ -1,0 +1,1 @@
+"""Data sets, synthesis, training and evaluation. Nothing that estimates imports this."""

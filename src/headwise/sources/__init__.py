@@ -1,1 +1,0 @@
-"""Pictures, video, depth and cameras as checked frames."""

@@ -1,1 +1,0 @@
-"""Results as tables, pictures, pages and packets."""
