@@ -1,6 +1,8 @@
 """What a model is given: one moment's picture, depth and cameras."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from headwise.arrays import Array
 from headwise.geometry.camera import Camera
@@ -8,7 +10,7 @@ from headwise.geometry.camera import Camera
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """Built by `sources.frames.Rig`, which checks that the parts fit together."""
+    """Built by `io.frames.Rig`, which checks that the parts fit together."""
 
     image: Array | None = None  # bytes, grey or RGB
     depth_mm: Array | None = None  # uint16 or float32; zero where unknown
@@ -17,8 +19,15 @@ class Frame:
     source: str = ""
     index: int = 0
     time_s: float | None = None
+    picture: Callable[[], Any] | None = None  # fetches what to draw on; models never see it
 
     @property
     def pixels(self) -> Array:
         """The picture that boxes refer to."""
         return self.image if self.image is not None else self.depth_mm  # type: ignore[return-value]
+
+    def without_pixels(self) -> "Frame":
+        """Small enough to wait for smoothing. It can still be drawn, if it has a `picture`."""
+        return Frame(
+            None, None, self.camera, None, self.source, self.index, self.time_s, self.picture
+        )

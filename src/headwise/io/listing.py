@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -13,9 +14,13 @@ def _suffixes(names: str) -> frozenset[str]:
     return frozenset(f".{name}" for name in names.split())
 
 
-IMAGE_SUFFIXES = _suffixes("jpg jpeg jpe jfif png webp tif tiff bmp pgm ppm avif heic heif hif jp2")
+IMAGE_SUFFIXES = _suffixes(
+    "jpg jpeg jpe jfif mpo png apng webp tif tiff bmp pgm ppm pnm avif avifs heic heif hif jp2 j2k"
+)
 VIDEO_SUFFIXES = _suffixes(
-    "mp4 m4v mov mkv webm avi gif mpg mpeg ts mts m2ts wmv flv ogv 3gp mxf dv h264 y4m"
+    "mp4 m4v mov qt 3gp 3gpp 3g2 f4v mj2 mkv webm avi divx amv gif mpg mpeg mpe m1v m2v m2p vob "
+    "vro ts mts m2t m2ts tod wmv asf wtv flv ogv ogm rm rmvb mxf dv dav nut ivf y4m "
+    "h264 264 h265 265 hevc mjpeg mjpg"
 )
 ONLY_DEPTH_SUFFIXES = frozenset((".bin", ".npy"))
 DEPTH_SUFFIXES = ONLY_DEPTH_SUFFIXES | {".png", ".tif", ".tiff", ".pgm"}
@@ -45,6 +50,12 @@ def chosen(names: Iterable[str], suffixes: frozenset[str]) -> list[str]:
         if os.path.splitext(name)[1].lower() in suffixes and not is_stray(os.path.basename(name))
     )
     return sorted(sorted(wanted), key=natural_key)
+
+
+def passed_over(names: Iterable[str]) -> Counter[str]:
+    """How many files of each suffix are neither pictures nor videos; strays are not counted."""
+    suffixes = (Path(name).suffix.lower() for name in names if not is_stray(Path(name).name))
+    return Counter(suffix or "no suffix" for suffix in suffixes if suffix not in MEDIA_SUFFIXES)
 
 
 def expand(source: str, suffixes: frozenset[str] = MEDIA_SUFFIXES) -> list[Path]:

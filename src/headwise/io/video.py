@@ -18,7 +18,7 @@ from headwise.limits import MAX_PIXELS, check_pixels
 _ONLY_PLAIN_FILES = {
     "protocol_whitelist": "file",
     "format_whitelist": "mov,matroska,avi,gif,mpeg,mpegts,mpegvideo,asf,flv,ogg,mxf,dv,h264,hevc,"
-    "yuv4mpegpipe,m4v",
+    "yuv4mpegpipe,m4v,wtv,rm,dhav,nut,ivf,mjpeg",
 }
 _LUMA_FIRST = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"}
 _TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
