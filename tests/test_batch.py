@@ -9,9 +9,9 @@ import pytest
 from PIL import Image
 from support import COMMAND, rows, run, scene, write_video
 
-from headwise.batch.jobs import Settings
 from headwise.batch.runners import on_this_machine
 from headwise.batch.study import Study
+from headwise.recording.settings import Settings
 
 VIDEOS, FRAMES = 12, 300
 

@@ -14,13 +14,15 @@ if TYPE_CHECKING:
     from headwise.estimation.estimator import Estimator as Estimator
     from headwise.geometry.camera import Camera as Camera
     from headwise.head import Head as Head
+    from headwise.recording.recording import Recording as Recording
+    from headwise.recording.tracking import track as track
     from headwise.research.evaluation.api import cross_validate as cross_validate
     from headwise.research.evaluation.api import evaluate as evaluate
     from headwise.research.training.classical import train as train
     from headwise.research.training.recipe import Recipe as Recipe
     from headwise.tracking.tracker import Tracker as Tracker
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Imported on first use, so that `import headwise` loads nothing heavy.
 _HOMES = {
@@ -34,10 +36,12 @@ _HOMES = {
     "InputError": "errors",
     "ModelError": "errors",
     "Recipe": "research.training.recipe",
+    "Recording": "recording.recording",
     "Tracker": "tracking.tracker",
     "UsageError": "errors",
     "cross_validate": "research.evaluation.api",
     "evaluate": "research.evaluation.api",
+    "track": "recording.tracking",
     "train": "research.training.classical",
 }
 __all__ = list(_HOMES)

@@ -5,35 +5,12 @@ import os
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
-from headwise import __version__
 from headwise.errors import describe
-from headwise.estimation.alignment import Alignment
-from headwise.io.archive import model_path
-from headwise.io.frames import Rig
 from headwise.io.listing import IMAGE_SUFFIXES, VIDEO_SUFFIXES, chosen, is_stray, natural_key
-from headwise.io.rows import Layout
-from headwise.recording.loop import Smoothing
 
 _PHOTOS_A_JOB = 128
-
-
-@dataclass(frozen=True)
-class Settings:
-    model: str = "default"
-    min_face: float | None = None
-    rig: Rig = Rig()
-    alignment: Alignment = Alignment()
-    smoothing: Smoothing = "zero-lag"
-    layout: Layout = Layout()
-
-    @cached_property
-    def fingerprint(self) -> str:
-        model = hashlib.sha256(model_path(self.model).read_bytes()).hexdigest()
-        options = (self.min_face, self.rig, self.alignment, self.smoothing, self.layout)
-        return f"{__version__} {model} {options!r}"
 
 
 @dataclass(frozen=True)

@@ -2,28 +2,30 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from headwise.batch.jobs import Job, Settings
+from headwise.batch.jobs import Job
 from headwise.errors import InputError
 from headwise.estimation.estimator import Estimator
 from headwise.io.clips import Reader
 from headwise.io.files import replacing
-from headwise.io.rows import Row
+from headwise.io.rows import Layout, Row, printable
 from headwise.recording.loop import process
+from headwise.recording.settings import Settings
 
 
 @lru_cache(maxsize=1)
 def _estimator(settings: Settings, fingerprint: str) -> Estimator:
-    return Estimator(settings.model, 1, min_face=settings.min_face, alignment=settings.alignment)
+    return settings.estimator()
 
 
 @dataclass(frozen=True)
 class Parts:
     folder: Path
     settings: Settings
+    layout: Layout
 
     def _path(self, job: Job, suffix: str) -> Path:
         return self.folder / f"{job.key}.{suffix}"
@@ -48,8 +50,9 @@ class Parts:
                 path, errors = job.root / job.folder / name, list[InputError]()
                 source = Path(job.folder, name).as_posix()
                 clip = reader.video(path) if job.is_video else reader.sequence([(path, None)])
-                for frame, heads in process(clip, estimator, errors.append, settings.smoothing):
-                    for row in settings.layout.rows(replace(frame, source=source), heads):
+                for result in process(clip, estimator, settings, errors.append):
+                    for row in result.rows(self.layout):
+                        row[0] = printable(source)
                         file.write(json.dumps(row) + "\n")
                 failures += [(source, str(error).removeprefix(f"{path}: ")) for error in errors]
         with replacing(self._path(job, "done"), durable=True) as draft:

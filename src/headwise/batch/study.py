@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
-from headwise.batch.jobs import Job, Settings, plan
+from headwise.batch.jobs import Job, plan
 from headwise.batch.parts import Parts
 from headwise.batch.runners import Runner
 from headwise.errors import InputError, UsageError
 from headwise.io.files import partial_name, replacing
-from headwise.io.rows import printable
+from headwise.io.rows import Layout, printable
 from headwise.io.tables import TABLE_SUFFIXES, open_table
+from headwise.recording.settings import Settings
 
 
 @dataclass
@@ -27,7 +28,14 @@ class Summary:
 class Study:
     """`output` is one table, or a folder that mirrors the tree with a table for each video."""
 
-    def __init__(self, root: Path, output: Path, settings: Settings, suffix: str = ".csv") -> None:
+    def __init__(
+        self,
+        root: Path,
+        output: Path,
+        settings: Settings,
+        suffix: str = ".csv",
+        layout: Layout = Layout(),
+    ) -> None:
         if not root.is_dir():
             raise InputError(f"{root}: is not a folder")
         self._root, self._output, self._suffix = root.absolute(), output.absolute(), suffix
@@ -41,11 +49,15 @@ class Study:
             )
         else:
             folder, self.failures_path = self._output / ".headwise-parts", output / "failures.csv"
-        self._parts = Parts(folder, settings)
+        self._parts = Parts(folder, settings, layout)
         self._stamps: set[str] = set()
 
     def run(self, runner: Runner, progress: Callable[[int, int], None]) -> Summary:
-        summary, parts, salt = Summary(), self._parts, self._parts.settings.fingerprint
+        summary, parts, salt = (
+            Summary(),
+            self._parts,
+            f"{self._parts.settings.fingerprint} {self._parts.layout}",
+        )
         jobs = list(plan(self._root, salt, lambda *failure: summary.failures.append(failure)))
         if not jobs:
             raise InputError(f"{self._root}: holds no video or photo")
@@ -103,7 +115,7 @@ class Study:
 
         if path.exists() and stamp.exists() and stamp.read_text() == state():
             return
-        with open_table(path, parts.settings.layout.columns, keep_partial=False) as write:
+        with open_table(path, parts.layout.columns, keep_partial=False) as write:
             for row in chain.from_iterable(map(parts.rows, finished)):
                 write(row)
         if one_video and path == whole:

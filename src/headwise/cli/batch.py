@@ -36,18 +36,18 @@ def batch(
     neutral: options.Neutral = None,
 ) -> None:
     """Process every video and photo in a tree. Run it again to resume."""
-    from headwise.batch.jobs import Settings
     from headwise.batch.runners import on_cluster, on_this_machine
     from headwise.batch.study import Study
     from headwise.estimation.estimator import Estimator
     from headwise.io.archive import model_path
     from headwise.io.rows import Layout
+    from headwise.recording.settings import Settings
 
     Estimator(model, min_face=min_face)  # a bad model fails once here, not in every job
     model = str(model_path(model).absolute()) if os.path.isfile(model) else model
     rig, alignment = options.make_rig(camera, fov), options.make_alignment(camera_tilt, neutral)
-    settings = Settings(model, min_face, rig, alignment, smoothing, Layout(raw=raw))
-    study = Study(tree, output, settings, f".{table_format}")
+    settings = Settings(model, min_face, rig, alignment, smoothing)
+    study = Study(tree, output, settings, f".{table_format}", Layout(raw=raw))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     runner = (
         partial(on_cluster, cluster) if cluster else partial(on_this_machine, workers or cores or 1)

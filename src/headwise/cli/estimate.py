@@ -44,13 +44,15 @@ def estimate(
     provider: Annotated[str, Option(help="ONNX Runtime's provider.")] = "CPUExecutionProvider",
 ) -> None:
     """Write one row for each head in pictures, video or depth."""
-    from headwise.cli.inputs import gather, protect
-    from headwise.estimation.estimator import Estimator
+    from headwise.cli.inputs import protect
     from headwise.io.clips import Reader
     from headwise.io.opentrack import OpentrackSender
     from headwise.io.rows import Layout
     from headwise.io.tables import NothingDoneError, check_table_name, open_table
+    from headwise.poses.table import TableBuilder
     from headwise.recording.loop import process
+    from headwise.recording.settings import Settings
+    from headwise.recording.sources import gather
     from headwise.reports.annotation import Annotations
 
     if output:
@@ -59,51 +61,44 @@ def estimate(
         report /= "report.html"
     rig, failures = options.make_rig(camera, fov, depth_camera, depth_scale), Failures()
     alignment = options.make_alignment(camera_tilt, neutral)
+    settings = Settings(model, min_face, rig, alignment, smoothing, fps)
     clips = gather(Reader(rig, depth, fps, colour=bool(annotate)), sources or [], failures)
     if layout == "openface" and sum(len(clip.sources) for clip in clips) > 1:
         raise UsageError("OpenFace's columns do not name the source: give one video or picture")
     if report:
         if not all(clip.timed for clip in clips):
             raise UsageError("--report is for video; give --fps for a folder of frames")
-        from headwise.reports.video_report import VideoSummary, write_video_report
+        from headwise.reports.video_report import write_video_report
     annotations = annotate and Annotations(annotate, clips)
     drawn = annotations.paths.values() if annotations else ()
     protect([output, report, *drawn], clips, [camera, depth_camera, Path(model)])
-    estimator = Estimator(
-        model, threads, min_face=min_face, providers=[provider], alignment=alignment
-    )
+    estimator = settings.estimator(threads, provider)
     columns = Layout(layout == "openface", any(clip.has_depth for clip in clips), raw)
-    summaries, frames = [], 0
+    reported = Layout(raw=True)  # smoothing would shrink quick small gestures
+    collected, frames = TableBuilder(reported.columns), 0
 
     with open_table(output, columns.columns) as write, ExitStack() as run:
         sender = run.enter_context(closing(OpentrackSender(opentrack))) if opentrack else None
         for clip in clips:
-            earlier = len(failures.messages)
-            summary = VideoSummary(clip.name) if report else None
-            results = process(clip, estimator, failures, smoothing, keep_pixels=bool(annotate))
+            results = process(clip, estimator, settings, failures, keep_pixels=bool(annotate))
             with ExitStack() as stack:
                 draw = annotations and stack.enter_context(annotations.writing(clip))
                 if clip.live:  # Ctrl-C is how a recording ends
                     stack.enter_context(suppress(KeyboardInterrupt))
-                for frame, heads in with_progress(
-                    results, clip, not output and sys.stdout.isatty()
-                ):
+                for result in with_progress(results, clip, not output and sys.stdout.isatty()):
                     frames += 1
-                    for row in columns.rows(frame, heads):
+                    for row in result.rows(columns):
                         write(row)
                     if draw:
-                        draw(frame, heads)
-                    if summary:
-                        summary.add(frame, heads)
+                        draw(result.frame, result.heads)
+                    if report:
+                        collected.extend(result.rows(reported))
                     if sender:
-                        sender.send(heads)
+                        sender.send(result.heads)
                     if clip.live:
                         sys.stdout.flush()
-            if summary:
-                summary.problems = failures.messages[earlier:]
-                summaries.append(summary)
         if not frames:
             raise NothingDoneError
     if report and frames:
-        write_video_report(report, summaries)
+        write_video_report(report, collected.table(), failures.messages)
     failures.exit()

@@ -28,24 +28,26 @@ def gestures(
 ) -> None:
     """List each person's nods, shakes and tilts."""
     from headwise.analysis.gestures.detector import GestureDetector
-    from headwise.cli.inputs import gather, protect
-    from headwise.estimation.estimator import Estimator
+    from headwise.cli.inputs import protect
     from headwise.io.clips import Reader
     from headwise.io.rows import GESTURE_COLUMNS, gesture_row
     from headwise.io.tables import NothingDoneError, open_table
     from headwise.recording.loop import process
+    from headwise.recording.settings import Settings
+    from headwise.recording.sources import gather
 
     rig, failures = options.make_rig(camera, fov, depth_camera, depth_scale), Failures()
+    settings = Settings(model, min_face, rig, smoothing="none", fps=fps)
     clips = gather(Reader(rig, depth, fps), sources or [], failures)
     if still := next((clip for clip in clips if not clip.timed), None):
         raise UsageError(f"{still.name}: gestures need video; give --fps for a folder of frames")
     protect([output], clips, [camera, depth_camera, Path(model)])
-    estimator, frames = Estimator(model, min_face=min_face), 0
+    estimator, frames = settings.estimator(), 0
     with open_table(output, GESTURE_COLUMNS) as write:
         for clip in clips:
-            detector, results = GestureDetector(), process(clip, estimator, failures, "none")
+            detector, results = GestureDetector(), process(clip, estimator, settings, failures)
             with suppress(KeyboardInterrupt) if clip.live else nullcontext():
-                for frame, heads in with_progress(
+                for frame, heads, _ in with_progress(
                     results, clip, not output and sys.stdout.isatty()
                 ):
                     frames += 1

@@ -86,17 +86,9 @@ def make_rig(
     depth_camera: Path | None = None,
     scale: float | None = None,
 ) -> "Rig":
-    from headwise.geometry.camera import Camera
-    from headwise.io.frames import Rig
+    from headwise.recording import settings
 
-    if camera and fov is not None:
-        raise UsageError("give --camera or --fov, not both")
-    if fov is not None and not 0 < fov < 180:
-        raise UsageError(f"--fov lies between 0 and 180 degrees, got {fov}")
-    if scale is not None and not scale > 0:
-        raise UsageError(f"--depth-scale must be positive, got {scale}")
-    colour, depth = (Camera.load(path) if path else None for path in (camera, depth_camera))
-    return Rig(colour, depth, scale, fov)
+    return settings.make_rig(camera, fov, depth_camera, scale)
 
 
 def make_alignment(camera_tilt: str | None, neutral: str | None) -> "Alignment":

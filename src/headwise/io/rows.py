@@ -23,6 +23,10 @@ _POSE_COLUMNS: Columns = (
     | _floats("x y w h confidence yaw pitch roll sigma_deg qx qy qz qw x_mm y_mm z_mm")
     | {"reference": str}
 )
+_EVIDENCE: Columns = {"evidence": str}
+_RAW = _floats("raw_yaw raw_pitch raw_roll")
+_LAST: Columns = {"made_with": str}
+KNOWN_COLUMNS = _POSE_COLUMNS | _EVIDENCE | _RAW | _LAST
 _OPENFACE_COLUMNS: Columns = {
     "frame": int,
     "face_id": int,
@@ -52,12 +56,10 @@ class Layout:
     def columns(self) -> Columns:
         if self.openface:
             return _OPENFACE_COLUMNS
-        evidence: Columns = {"evidence": str} if self.evidence else {}
-        return (
-            _POSE_COLUMNS | evidence | (_floats("raw_yaw raw_pitch raw_roll") if self.raw else {})
-        )
+        evidence, raw = _EVIDENCE if self.evidence else {}, _RAW if self.raw else {}
+        return _POSE_COLUMNS | evidence | raw | _LAST
 
-    def rows(self, frame: Frame, heads: list[Head]) -> Iterator[Row]:
+    def rows(self, frame: Frame, heads: list[Head], made_with: str | None) -> Iterator[Row]:
         if self.openface:
             yield from _openface_rows(frame, heads)
             return
@@ -80,6 +82,8 @@ class Layout:
                 row.append(head.evidence)
             if self.raw:
                 row += _rounded(3, *(head.raw or head).angles())
+            row.append(made_with)
+            made_with = None
             yield row
 
 

@@ -2,21 +2,24 @@
 
 import csv
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO, TypeAlias
 
 from headwise.errors import UsageError
 from headwise.io.files import partial_name, replacing
-from headwise.io.rows import Cell, Columns, Row
+from headwise.io.rows import Columns, Row
 
 Write: TypeAlias = Callable[[Row], object]
 
 TABLE_SUFFIXES = (".csv", ".jsonl", ".parquet")
 _ROWS_A_GROUP = 20_000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", " ")
+_NUMBER = re.compile(r"-[0-9.]+(e-?[0-9]+)?")
 
 
 def check_table_name(path: Path) -> None:
@@ -32,7 +35,8 @@ def open_table(path: Path | None, columns: Columns, keep_partial: bool = True) -
     """
     if path is None:
         with suppress(NothingDoneError):
-            yield csv_writer(sys.stdout, columns)
+            # Whoever reads a pipe wants each row as it is made.
+            yield csv_writer(sys.stdout, columns, flush=not sys.stdout.seekable())
         sys.stdout.flush()
         return
     check_table_name(path)
@@ -71,17 +75,36 @@ def _writer(path: Path, suffix: str, columns: Columns, files: ExitStack) -> Writ
     )
 
 
-def csv_writer(text: IO[str], columns: Columns) -> Write:
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(columns)
-    return lambda row: writer.writerow((_not_a_formula(row[0]), *row[1:]))
+def csv_writer(text: IO[str], columns: Columns, flush: bool = False) -> Write:
+    def write_line(line: str) -> None:
+        text.write(f"{line[:-2]}\n")
+        if flush:
+            text.flush()
+
+    # The module quotes a carriage return only if lines end in one, so it is taken off afterwards.
+    writer = csv.writer(SimpleNamespace(write=write_line), lineterminator="\r\n")
+    writer.writerow(f"'{name}" if name.startswith(_FORMULA_STARTS) else name for name in columns)
+    # A spreadsheet would run `=cmd.jpg`; `./=cmd.jpg` is text, and names the same file.
+    guards = [
+        (place, "./" if name == "source" else "'")
+        for place, (name, kind) in enumerate(columns.items())
+        if kind is str
+    ]
+
+    def write(row: Row) -> None:
+        for place, guard in guards:
+            cell = row[place]
+            risky = isinstance(cell, str) and cell.startswith(_FORMULA_STARTS)
+            if risky and not _NUMBER.fullmatch(str(cell)):
+                row = [*row[:place], f"{guard}{cell}", *row[place + 1 :]]
+        writer.writerow(row)
+
+    return write
 
 
-def _not_a_formula(source: Cell) -> Cell:
-    """A spreadsheet would run `=cmd.jpg`; `./=cmd.jpg` is text, and names the same file."""
-    return (
-        f"./{source}" if isinstance(source, str) and source.startswith(_FORMULA_STARTS) else source
-    )
+def plain_source(cell: str) -> str:
+    """A source's name without what `csv_writer` put before it."""
+    return cell[2:] if cell.startswith("./") and cell[2:].startswith(_FORMULA_STARTS) else cell
 
 
 @contextmanager

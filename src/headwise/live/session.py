@@ -18,8 +18,9 @@ from headwise.io.images import read_image
 from headwise.io.opentrack import OpentrackSender
 from headwise.io.rows import Layout
 from headwise.io.tables import csv_writer
+from headwise.recording.loop import Stream
+from headwise.recording.settings import Settings
 from headwise.reports.drawing import axis_lines
-from headwise.tracking.tracker import Tracker
 
 _PREFIX = struct.Struct("<dd")  # before a picture: seconds, and by how much the page shrank it
 _MOST_PIXELS = 20_000_000
@@ -40,24 +41,22 @@ class Service:
         self.choices = {name: name for name in SHIPPED if name != "svr-rgbd"} | {
             self.first: self.model
         }
-        self._estimators: dict[str, Estimator] = {}
-        self.estimator(self.first)
+        self._estimators: dict[str, tuple[Estimator, Settings]] = {}
+        self.load(self.first)
 
-    def estimator(self, name: str) -> Estimator:
+    def load(self, name: str) -> tuple[Estimator, Settings]:
         if name not in self.choices:
             raise UsageError(f"there is no model '{name}'")
         if name not in self._estimators:
-            model = self.choices[name]
-            self._estimators[name] = Estimator(
-                model, min_face=self.min_face, alignment=self.alignment
-            )
+            settings = Settings(self.choices[name], self.min_face, self.rig, self.alignment)
+            self._estimators[name] = settings.estimator(), settings
         return self._estimators[name]
 
 
 class Session:
     def __init__(self, service: Service) -> None:
         self._service, self._layout = service, Layout()
-        self._tracker, self._gestures = Tracker(service.estimator(service.first)), GestureDetector()
+        self._restart(service.first, service.alignment)
         self._source, self._index, self._still = "webcam", 0, False
         self._csv = io.StringIO()
         self._write = csv_writer(self._csv, self._layout.columns)
@@ -71,21 +70,23 @@ class Session:
         with reading("the page's message", "a command"):
             command = dict(json.loads(text))
             if "model" in command:
-                self._restart(self._service.estimator(command["model"]))
+                self._restart(command["model"], self._tracker.alignment)
             if "source" in command:
                 self._source, self._still = str(command["source"])[:255], bool(command.get("still"))
                 self._index = 0
-                self._restart(self._tracker.estimator)
-                self._tracker.alignment = self._service.alignment
+                self._restart(self._model, self._service.alignment)
         if "recentre" in command and not self._tracker.recentre():
             raise InputError("there is no head in view to centre on")
         return (
             {"gestures": [g._asdict() for g in self._gestures.finish()]} if "end" in command else {}
         )
 
-    def _restart(self, estimator: Estimator) -> None:
-        alignment, self._tracker = self._tracker.alignment, Tracker(estimator)
-        self._tracker.alignment, self._gestures = alignment, GestureDetector()
+    def _restart(self, model: str, alignment: Alignment) -> None:
+        # A still is tracked too, for one frame, so that the page can centre on it.
+        self._stream, self._model = Stream(*self._service.load(model), "live"), model
+        assert self._stream.tracker
+        self._tracker, self._gestures = self._stream.tracker, GestureDetector()
+        self._tracker.alignment = alignment
 
     def frame(self, message: bytes) -> dict[str, Any]:
         with reading(self._source, "a frame"):
@@ -94,9 +95,9 @@ class Session:
                 raise InputError(f"cannot have been shrunk by {shrunk}")
             image = read_image(io.BytesIO(message[_PREFIX.size :]), self._source, _MOST_PIXELS)
         if self._still:
-            self._restart(self._tracker.estimator)
+            self._restart(self._model, self._tracker.alignment)
         frame = self._service.rig.frame(image, None, self._source, self._index, time_s)
-        heads = self._tracker.update_frame(frame)
+        _, heads, made_with = self._stream.step(frame, shrunk)
         gestures = self._gestures.update(heads, time_s)
         if self._still:
             frame, heads = replace(frame, time_s=None), [head.but(track_id=None) for head in heads]
@@ -105,7 +106,7 @@ class Session:
         if self._service.opentrack:
             self._service.opentrack.send(heads)
         originals = [head.but(box=tuple(side * shrunk for side in head.box)) for head in heads]
-        for row in self._layout.rows(frame, originals):
+        for row in self._layout.rows(frame, originals, made_with):
             self._write(row)
         return {
             "time_s": time_s,

@@ -1,51 +1,99 @@
-"""Run a clip through the estimator or the tracker."""
+"""The one loop over frames, shared by `track`, the commands and the live page."""
 
 from collections.abc import Callable, Iterator
-from typing import Literal, TypeAlias
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias
 
 from headwise.errors import InputError
 from headwise.estimation.estimator import Estimator
 from headwise.frame import Frame
 from headwise.head import Head
 from headwise.io.clips import Clip
+from headwise.io.rows import Layout, Row
+from headwise.recording.settings import Settings, Smoothing
 from headwise.tracking.smoothing import without_lag
 from headwise.tracking.tracker import Tracker
 
-Smoothing: TypeAlias = Literal["zero-lag", "live", "none"]
+OnError: TypeAlias = Callable[[InputError], None]
+
+
+class FrameResult(NamedTuple):
+    frame: Frame  # with its pixels only where they were asked for
+    heads: list[Head]
+    made_with: str | None  # the provenance, with the first head of each source
+
+    def rows(self, layout: Layout) -> Iterator[Row]:
+        return layout.rows(*self)
+
+
+class Stream:
+    """Takes one clip's frames in turn. With no smoothing they are stills, and not tracked."""
+
+    def __init__(
+        self, estimator: Estimator, settings: Settings, smoothing: Smoothing | None
+    ) -> None:
+        self._estimator, self._settings, self._smoothing = estimator, settings, smoothing
+        self.tracker = Tracker(estimator, smooth=smoothing != "none") if smoothing else None
+        self._described: object = None
+
+    def step(self, frame: Frame, scale: float = 1.0) -> FrameResult:
+        """`scale` is how many times as large as the frame the picture that it was made from is."""
+        tracker, made_with = self.tracker, None
+        heads = tracker.update_frame(frame) if tracker else self._estimator.estimate_frame(frame)
+        alignment = (tracker or self._estimator).alignment
+        if heads and self._described != (
+            state := (frame.source, frame.pixels.shape[:2], alignment)
+        ):
+            self._described, (height, width) = state, frame.pixels.shape[:2]
+            size = round(width * scale), round(height * scale)
+            camera = frame.camera and frame.camera.scaled((width, height), size)
+            settings = self._settings
+            if alignment != settings.alignment:
+                settings = replace(settings, alignment=alignment)
+            made_with = str(settings.provenance(size, camera, self._smoothing))
+        return FrameResult(frame, heads, made_with)
 
 
 def process(
     clip: Clip,
     estimator: Estimator,
-    on_error: Callable[[InputError], None],
-    smoothing: Smoothing = "zero-lag",
+    settings: Settings,
+    on_error: OnError,
     keep_pixels: bool = False,
-) -> Iterator[tuple[Frame, list[Head]]]:
+) -> Iterator[FrameResult]:
     """Each frame with its heads. Bad input goes to `on_error`, and costs only itself."""
-    tracker = Tracker(estimator, smooth=smoothing != "none") if clip.timed else None
-
-    def estimates() -> Iterator[tuple[Frame, float, list[Head]]]:
-        for frame in clip.read():
-            if isinstance(frame, InputError):
-                on_error(frame)
-                continue
-            try:
-                heads = tracker.update_frame(frame) if tracker else estimator.estimate_frame(frame)
-            except InputError as error:
-                named = InputError(f"{frame.source}: {error}")
-                if frame.source == clip.name:  # every frame of this file would say the same
-                    raise named from error
-                on_error(named)
-                continue
-            if not keep_pixels:  # frames may wait for smoothing, and pixels are large
-                frame = Frame(
-                    None, None, frame.camera, None, frame.source, frame.index, frame.time_s
-                )
-            yield frame, frame.time_s or 0.0, heads
-
-    looks_ahead = clip.timed and not clip.live and smoothing == "zero-lag"
+    smoothing = "live" if clip.live and settings.smoothing == "zero-lag" else settings.smoothing
+    stream = Stream(estimator, settings, smoothing if clip.timed else None)
+    results = _estimates(clip, stream, on_error, keep_pixels)
+    if clip.timed and smoothing == "zero-lag":
+        timed = ((result, result.frame.time_s or 0.0, result.heads) for result in results)
+        results = (FrameResult(r.frame, heads, r.made_with) for r, _, heads in without_lag(timed))
     try:
-        for frame, _, heads in without_lag(estimates()) if looks_ahead else estimates():
-            yield frame, heads
+        yield from results
     except InputError as error:
         on_error(error)
+
+
+def _estimates(
+    clip: Clip, stream: Stream, on_error: OnError, keep_pixels: bool
+) -> Iterator[FrameResult]:
+    last_cause = None
+    for frame in clip.read():
+        if isinstance(frame, InputError):
+            on_error(frame)
+            continue
+        try:
+            result, last_cause = stream.step(frame), None
+        except InputError as error:
+            if frame.source != clip.name or not clip.timed:
+                on_error(InputError(f"{frame.source}: {error}"))
+            elif not clip.has_depth:  # every frame of this file would say the same
+                raise InputError(f"{frame.source}: {error}") from error
+            elif str(error) != last_cause:  # once for a run of such frames
+                on_error(InputError(f"{frame.source}: at frame {frame.index}: {error}"))
+            last_cause = str(error)
+            continue
+        if not keep_pixels:  # frames may wait for smoothing, and pixels are large
+            bare = Frame(None, None, frame.camera, None, frame.source, frame.index, frame.time_s)
+            result = FrameResult(bare, *result[1:])
+        yield result

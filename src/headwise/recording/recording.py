@@ -1,0 +1,136 @@
+"""A pose table that users can hold, save and question."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from headwise.errors import UsageError, import_extra
+from headwise.io.tables import open_table
+from headwise.poses.provenance import Provenance
+from headwise.poses.reading import read_table
+from headwise.poses.table import NO_ID, PoseTable
+
+if TYPE_CHECKING:
+    import pandas
+
+    from headwise.analysis.gestures.detector import Gesture
+
+
+class Recording:
+    """The poses in one or more videos or pictures, with how they were made.
+
+    Get one from `headwise.track` or `Recording.load`. Nothing in it needs the video.
+    `len(recording)` counts the heads, and `recording["a.mp4"]` is one source's recording.
+
+    Attributes:
+        table: the columns, as NumPy arrays: `recording.table["yaw"]`. It also has one row, of
+            NaN and an id of -1, for each frame with nobody in it.
+        problems: the messages about inputs that could not be read in full. They are not saved.
+
+    Example:
+        >>> recording = headwise.track("interview.mp4")
+        >>> recording.save("poses.parquet")
+        >>> headwise.Recording.load("poses.parquet").to_pandas().groupby("track_id").yaw.std()
+    """
+
+    def __init__(self, table: PoseTable, problems: Sequence[str] = ()) -> None:
+        self.table, self.problems = table, list(problems)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "Recording":
+        """Read a table that `save`, `estimate` or `batch` of any release wrote.
+
+        It may have been sorted, given more columns, or saved again by pandas or a spreadsheet.
+
+        Args:
+            path: a `.csv`, `.jsonl` or `.parquet` file.
+
+        Returns:
+            The recording, with every source in the file.
+
+        Raises:
+            InputError: the file is not a pose table, or a cell cannot be read. It names the line.
+        """
+        return cls(read_table(Path(path)))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the table that `headwise estimate -o` would. It appears only when it is whole.
+
+        Args:
+            path: a `.csv`, `.jsonl` or `.parquet` file, which is replaced.
+
+        Raises:
+            UsageError: the name has another suffix.
+        """
+        with open_table(Path(path), self.table.column_types, keep_partial=False) as write:
+            for row in self.table.rows():
+                write(row)
+
+    @property
+    def sources(self) -> list[str]:
+        """The names of the videos and stills. Pictures tracked as a video go by their folder."""
+        return list(self.table.by_source())
+
+    @property
+    def provenance(self) -> Provenance:
+        """The version, model and options that the first source was made with."""
+        return self.table.provenance
+
+    def __len__(self) -> int:
+        return len(self.table.heads)
+
+    def __getitem__(self, source: str) -> "Recording":
+        return Recording(self.table.by_source()[source])
+
+    __iter__ = None  # else Python would ask for the sources 0, 1, 2 and so on
+
+    def __repr__(self) -> str:
+        sources = self.sources
+        named = repr(sources[0]) if len(sources) == 1 else f"{len(sources)} sources"
+        return f"Recording({named}, heads={len(self)})"
+
+    def to_pandas(self, empty_frames: bool = False) -> "pandas.DataFrame":
+        """The table with one row a head.
+
+        Args:
+            empty_frames: also give each frame with nobody in it a row, as files do.
+
+        Returns:
+            A new data frame. `track_id` is pandas' `Int64`, and missing for stills.
+
+        Raises:
+            MissingExtraError: pandas is not installed.
+        """
+        pandas = import_extra("pandas", "pandas")
+        table = self.table if empty_frames else self.table.heads
+        frame = pandas.DataFrame(table.columns)
+        frame["track_id"] = frame["track_id"].astype("Int64").mask(table["track_id"] == NO_ID)
+        return frame
+
+    def gestures(self) -> list["Gesture"]:
+        """Find each person's nods, shakes and tilts.
+
+        Returns:
+            The gestures of each source in turn, in the order in which they start.
+        """
+        from headwise.analysis.gestures.tables import find_gestures
+
+        return [g for source in self.table.by_source().values() for g in find_gestures(source)]
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write one self-contained page about each person's movement.
+
+        Args:
+            path: an `.html` file, which is replaced.
+
+        Raises:
+            UsageError: the name has another suffix, or the recording holds only stills.
+        """
+        from headwise.reports.video_report import write_video_report
+
+        if Path(path).suffix.lower() not in (".html", ".htm"):
+            raise UsageError(f"{path}: a report's name ends in .html")
+        if not self.table.timed:
+            raise UsageError("a report is for video; give fps for a folder of frames")
+        write_video_report(Path(path), self.table, self.problems)
