@@ -113,7 +113,7 @@ def test_tables_saved_again_load_the_same(name, save):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda text: text[:600], "line 4: has .* cells"),
+        (lambda text: text[:600], "line 5: has .* cells"),
         (lambda text: "My study\n" + text, "header.*lacks source"),
         (lambda text: text.replace("-15.634", "-15634"), "line 2: yaw cannot be -15634"),
         (lambda text: text.replace("-15.634", "15 Jan"), "line 2: yaw '15 Jan' is not a number"),

@@ -49,10 +49,21 @@ def _csv(path: Path) -> Iterator[Chunk]:
         reader = csv.reader(chain([first], file), delimiter=delimiter, strict=True)
         try:
             header = next(reader, [])
-            _names(header)
-            yield from _chunks(header, ((reader.line_num, row) for row in reader if any(row)))
+            names = _names(header)
+            for lines, cells in _chunks(names, ((reader.line_num, r) for r in reader if any(r))):
+                if delimiter != ",":
+                    cells = {name: _with_points(name, cells[name]) for name in cells}
+                yield lines, cells
         except csv.Error as error:
             raise InputError(f"line {reader.line_num}: {error}") from error
+
+
+def _with_points(name: str, cells: Sequence[str]) -> Sequence[str]:
+    """Where cells are parted by something else, a comma is the decimal mark."""
+    kind = KNOWN_COLUMNS.get(name, str)
+    if kind is str:
+        return cells
+    return [cell.replace(",", ".") if kind is float else cell.removesuffix(",0") for cell in cells]
 
 
 def _json_lines(path: Path) -> Iterator[Chunk]:
@@ -120,7 +131,7 @@ def _checked(lines: Sequence[int], cells: dict[str, Sequence[Any]]) -> dict[str,
         if name.strip() and not name.startswith(("Unnamed: ", "__index_level_"))  # pandas' index
     }
     columns.setdefault("reference", np.full(len(lines), None))
-    gaps = sum(np.isnan(columns[name]).astype(int) for name in ("yaw", "pitch", "roll"))
+    gaps = np.isnan([columns[name] for name in ("yaw", "pitch", "roll")]).sum(0)
     _refuse(gaps % 3 > 0, lines, "has only some of yaw, pitch and roll")
     _refuse(np.equal(columns["source"], None), lines, "has no source")  # type: ignore[call-overload]
     _refuse(columns["frame"] == NO_ID, lines, "has no frame")
@@ -170,8 +181,8 @@ def _numbers(name: str, cells: Sequence[Any], lines: Sequence[int]) -> Array:
     numbers = np.full(len(cells), np.nan)
     for place, cell in enumerate(cells):
         if (text := str(cell).strip().lower()) not in _MISSING:
-            try:  # we write no thousands separator, so in a fraction a comma is the decimal mark
-                numbers[place] = text.replace(",", ".") if KNOWN_COLUMNS[name] is float else text
+            try:
+                numbers[place] = float(text)
             except ValueError:
                 raise InputError(f"line {lines[place]}: {name} '{cell}' is not a number") from None
     return numbers

@@ -93,7 +93,5 @@ def _estimates(
                 on_error(InputError(f"{frame.source}: at frame {frame.index}: {error}"))
             last_cause = str(error)
             continue
-        if not keep_pixels:  # frames may wait for smoothing, and pixels are large
-            bare = Frame(None, None, frame.camera, None, frame.source, frame.index, frame.time_s)
-            result = FrameResult(bare, *result[1:])
-        yield result
+        # Frames may wait for smoothing, and pixels are large.
+        yield result if keep_pixels else FrameResult(frame.without_pixels(), *result[1:])

@@ -75,7 +75,7 @@ class Settings:
 
 
 def _intrinsics(camera: Camera | None) -> Numbers | None:
-    return camera and (camera.fx, camera.fy, camera.cx, camera.cy)
+    return (camera.fx, camera.fy, camera.cx, camera.cy) if camera else None
 
 
 def make_rig(
