@@ -12,6 +12,7 @@ from headwise.arrays import Box
 from headwise.errors import InputError, reading
 from headwise.frame import Frame
 from headwise.geometry import rotations
+from headwise.geometry.boxes import intersection, overlap
 from headwise.geometry.face import region_from_eyes
 from headwise.io.images import read_image
 from headwise.research.datasets.sample import Label, Sample
@@ -32,15 +33,37 @@ def _sample(row: dict[str, Any], path: Path, number: int) -> Sample:
     subject = row.get("subject")
     if subject is None and "name" in row:  # unrelated photographs
         subject = name
+    labels = [_label(face, name) for face in ([row] if single else row.get("faces") or [])]
+    ignore = _boxes(row, "ignore")
     return Sample(
         name,
         partial(_frame, row["image"], name),
-        [_label(face, name) for face in ([row] if single else row.get("faces") or [])],
+        labels + _faces_without_pose(row, labels, ignore),
         None if subject is None else str(subject),
         str(row["sequence"]) if "sequence" in row else None,
-        [box for face in row.get("ignore") or [] if (box := _box(face))],
+        ignore,
         complete=not single or "pan" in row,
     )
+
+
+def _faces_without_pose(row: dict[str, Any], posed: list[Label], ignore: list[Box]) -> list[Label]:
+    """Further `boxes`, and doubtful faces that fill part of one of the `heads`."""
+    heads, taken = _boxes(row, "heads"), [label.box for label in posed if label.box]
+    in_heads = [
+        box
+        for box in ignore
+        if box not in heads
+        and any(
+            intersection(box, head) > 0.7 * box[2] * box[3] and overlap(box, head) > 0.2
+            for head in heads
+        )
+    ]
+    boxes = _boxes(row, "boxes") + in_heads
+    return [Label(box=box) for box in boxes if all(overlap(box, other) < 0.25 for other in taken)]
+
+
+def _boxes(row: dict[str, Any], column: str) -> list[Box]:
+    return [box for face in row.get(column) or [] if (box := _box(face))]
 
 
 def _frame(content: bytes, name: str) -> Frame:
