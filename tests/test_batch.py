@@ -1,19 +1,22 @@
 import os
 import shutil
 import subprocess
+import threading
 import time
 from functools import partial
+from types import SimpleNamespace
 
 import psutil
 import pytest
 from PIL import Image
 from support import COMMAND, rows, run, scene, write_video
 
-from headwise.batch.runners import on_this_machine
+from headwise.batch.runners import on_cluster, on_this_machine
 from headwise.batch.study import Study
 from headwise.recording.settings import Settings
 
 VIDEOS, FRAMES = 12, 300
+CLUSTER = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
 
 
 @pytest.fixture(scope="module")
@@ -127,13 +130,7 @@ def test_a_file_that_kills_its_worker_costs_only_itself(tree, tmp_path):
 
 def test_a_cluster_that_loses_a_worker(tree, tmp_path, expected):
     distributed = pytest.importorskip("distributed")
-    options = {
-        "n_workers": 2,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-    }
-    with distributed.LocalCluster(**options) as cluster:
+    with distributed.LocalCluster(n_workers=2, **CLUSTER) as cluster:
         command = [
             *COMMAND,
             "batch",
@@ -149,3 +146,25 @@ def test_a_cluster_that_loses_a_worker(tree, tmp_path, expected):
             assert len(parts(tmp_path)) < VIDEOS
     assert process.returncode == 0
     assert (tmp_path / "all.csv").read_text() == expected
+
+
+def test_a_cluster_without_workers_says_so_and_runs_a_deadly_job_once(tmp_path):
+    distributed = pytest.importorskip("distributed")
+
+    def work(job):
+        with open(tmp_path / job.key, "a") as file:
+            file.write("run ")
+        if job.key == "deadly":
+            os._exit(9)
+
+    def told(message):
+        messages.append(message)
+        threading.Thread(target=cluster.scale, args=(1,)).start()
+
+    jobs, messages = [SimpleNamespace(key=key) for key in ("deadly", "sound")], []
+    with distributed.LocalCluster(n_workers=0, **CLUSTER) as cluster:
+        results = on_cluster(cluster.scheduler_address, told, work, jobs)
+        causes = {job.key: cause for job, cause in results}
+    assert causes == {"deadly": "its worker died", "sound": None}
+    assert [(tmp_path / job.key).read_text() for job in jobs] == ["run "] * 2
+    assert "no workers" in messages[0]

@@ -154,17 +154,15 @@ def test_openface(clip):
         ",".join(theirs[0]) == "frame,face_id,timestamp,confidence,success,"
         "pose_Tx,pose_Ty,pose_Tz,pose_Rx,pose_Ry,pose_Rz"
     )
-    assert (theirs[0]["frame"], theirs[32]["success"], theirs[50]["pose_Tz"]) == (
-        "1",
-        "0",
-        ours[50]["z_mm"],
-    )
+    assert (theirs[0]["frame"], theirs[32]["success"]) == ("1", "0")
     matrix = Rotation.from_euler(
         "XYZ", [float(theirs[50][f"pose_R{axis}"]) for axis in "xyz"]
     ).as_matrix()
     assert matrix == pytest.approx(
         rotations.from_quaternion([float(ours[50][f"q{key}"]) for key in "xyzw"]), abs=1e-4
     )
+    offset = [float(theirs[50][f"pose_T{a}"]) - float(ours[50][f"{a}_mm"]) for a in "xyz"]
+    assert offset == pytest.approx(matrix @ (0, 38, -5), abs=0.1)
 
 
 def test_opentrack():
@@ -177,6 +175,7 @@ def test_opentrack():
     expected = np.array(
         [float(row[key]) for key in ("x_mm", "y_mm", "z_mm", "yaw", "pitch", "roll")]
     )
+    expected[:3] += 100 * rotations.from_euler(expected[3:])[:, 2]
     assert sent == pytest.approx(expected / (10, -10, 10, 1, 1, 1), abs=0.01)
 
 

@@ -22,17 +22,25 @@ class Job:
     names: tuple[str, ...]
     is_video: bool
     key: str
+    sizes: tuple[int | None, ...]
 
     @classmethod
     def make(cls, root: Path, folder: str, names: list[str], is_video: bool, salt: str) -> "Job":
         states = [(name, _state(os.path.join(root, folder, name))) for name in names]
         key = hashlib.sha256(ascii((salt, folder, states)).encode()).hexdigest()[:32]
-        return cls(root, folder, tuple(names), is_video, key)
+        sizes = tuple(state[0] if state else None for _, state in states)
+        return cls(root, folder, tuple(names), is_video, key, sizes)
 
     @property
-    def result_name(self) -> Path:
+    def inputs(self) -> list[str]:
+        """Without their times, which copying a study changes."""
+        names = (Path(self.folder, name).as_posix() for name in self.names)
+        return [f"{size} {name}" for size, name in zip(self.sizes, names, strict=True)]
+
+    @property
+    def result_name(self) -> str:
         """Where its rows go in a folder of results, less the table's suffix."""
-        return Path(self.folder, self.names[0] if self.is_video else "photos")
+        return Path(self.folder, self.names[0] if self.is_video else "photos").as_posix()
 
     def singly(self, salt: str) -> list["Job"]:
         return [
@@ -48,7 +56,13 @@ def _state(path: str) -> tuple[int, ...] | None:
     return status.st_size, status.st_mtime_ns, status.st_mode
 
 
-def plan(root: Path, salt: str, on_error: Callable[[str, str], None]) -> Iterator[Job]:
+def plan(
+    root: Path,
+    salt: str,
+    on_error: Callable[[str, str], None],
+    on_folder: Callable[[str, list[str]], None],
+) -> Iterator[Job]:
+    """`on_folder` is shown each folder and the names of all its files."""
     visited = set()
     for folder, folders, files in os.walk(
         root, onerror=lambda error: on_error(error.filename, describe(error)), followlinks=True
@@ -58,6 +72,7 @@ def plan(root: Path, salt: str, on_error: Callable[[str, str], None]) -> Iterato
             continue
         visited.add(real)
         folders[:] = sorted((name for name in folders if not is_stray(name)), key=natural_key)
+        on_folder(folder, files)
         relative, photos = os.path.relpath(folder, root), []
         for name in chosen(files, IMAGE_SUFFIXES):
             photos.append(name)

@@ -7,10 +7,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import islice
 from multiprocessing import connection
+from queue import Empty, SimpleQueue
 from typing import Any, TypeAlias
 
+from headwise.arrays import Log
 from headwise.batch.jobs import Job
 from headwise.errors import UsageError, describe, import_extra
 
@@ -18,6 +19,7 @@ Work: TypeAlias = Callable[[Job], None]
 Runner: TypeAlias = Callable[[Work, list[Job]], Iterator[tuple[Job, str | None]]]
 
 _DIED = "its worker died"
+_MOST_SUBMITTED = 2000
 
 
 def _attempt(work: Work, job: Job) -> str | OSError | None:
@@ -89,7 +91,18 @@ def on_this_machine(workers: int, work: Work, jobs: list[Job]) -> Iterator[tuple
             process.join()
 
 
-def on_cluster(address: str, work: Work, jobs: list[Job]) -> Iterator[tuple[Job, str | None]]:
+def _attempt_once(work: Work, job: Job, mark: str) -> str | OSError | None:
+    """Dask starts a job whose worker died three more times, and would lose three more workers."""
+    started = import_extra("distributed", "cluster").Event(mark)
+    if started.is_set():
+        return _DIED
+    started.set()
+    return _attempt(work, job)
+
+
+def on_cluster(
+    address: str, log: Log, work: Work, jobs: list[Job]
+) -> Iterator[tuple[Job, str | None]]:
     """Workers need headwise, and the inputs and results under the same paths."""
     distributed = import_extra("distributed", "cluster")
     try:
@@ -97,18 +110,34 @@ def on_cluster(address: str, work: Work, jobs: list[Job]) -> Iterator[tuple[Job,
     except (OSError, ValueError) as error:
         raise UsageError(f"{address}: no Dask scheduler answers there ({error})") from error
     with client:
-        waiting = iter(jobs)
-        running: dict[object, Job] = {}
-        finished = distributed.as_completed()
-        while True:
-            for job in islice(waiting, 2000 - len(running)):
-                future = client.submit(_attempt, work, job, pure=False)
-                running[future] = job
-                finished.add(future)
-            if not running:
-                return
-            future = next(finished)
-            yield (
-                running.pop(future),
-                _verdict(future.result()) if future.status == "finished" else _DIED,
-            )
+        waiting, finished, idle = deque(jobs), SimpleQueue[Any](), False
+        running: dict[object, tuple[Job, str]] = {}
+        blamed: set[str] = set()
+        while waiting or running:
+            while waiting and len(running) < _MOST_SUBMITTED:
+                job, mark = waiting.popleft(), f"headwise-{os.urandom(12).hex()}"
+                future = client.submit(_attempt_once, work, job, mark, key=mark)
+                running[future] = job, mark
+                future.add_done_callback(finished.put)
+            try:
+                future = finished.get(timeout=1)
+            except Empty:
+                was_idle, idle = idle, not client.nthreads()
+                if idle and not was_idle:
+                    log(f"{address}: the scheduler has no workers; waiting for one")
+                continue
+            job, mark = running.pop(future)
+            started = distributed.Event(mark, client)
+            try:
+                result = future.result()
+            except distributed.KilledWorker:
+                if not started.is_set() and job.key not in blamed:  # it only waited its turn there
+                    blamed.add(job.key)
+                    waiting.append(job)
+                    continue
+                result = _DIED
+            except Exception as error:
+                result = f"the cluster could not run it: {describe(error)}"
+            future.release()
+            started.clear()
+            yield job, _verdict(result)

@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 from headwise.cli import options
 from headwise.cli.console import Progress, complain, say
 
-_FAILURES_SHOWN = 20
+_SHOWN = 20
 
 
 def batch(
@@ -50,13 +50,26 @@ def batch(
     study = Study(tree, output, settings, f".{table_format}", Layout(raw=raw))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     runner = (
-        partial(on_cluster, cluster) if cluster else partial(on_this_machine, workers or cores or 1)
+        partial(on_cluster, cluster, say)
+        if cluster
+        else partial(on_this_machine, workers or cores or 1)
     )
     with Progress(str(tree), "files") as progress:
         summary = study.run(runner, progress.update)
-    for source, cause in summary.failures[:_FAILURES_SHOWN]:
+    for source, cause in summary.failures[:_SHOWN]:
         complain(f"{source}: {cause}")
     say(f"{summary.files} files, {summary.reused} done earlier, {len(summary.failures)} failed")
+    if counts := summary.passed_over.most_common():
+        say(f"Passed over: {', '.join(f'{count} {suffix}' for suffix, count in counts)}")
+    if summary.set_aside:
+        say(f"No longer current, so set aside in {study.aside_folder}: {_some(summary.set_aside)}")
+    if summary.left_changed:
+        say(f"No longer current, but left since you changed them: {_some(summary.left_changed)}")
     if summary.failures:
         say(f"The failures are listed in {study.failures_path}")
         raise Exit(1)
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - _SHOWN
+    return ", ".join(names[:_SHOWN]) + f" and {more} more" * (more > 0)

@@ -1,15 +1,24 @@
 """`headwise estimate`."""
 
 import sys
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from headwise.cli import options
 from headwise.cli.console import Failures, with_progress
-from headwise.errors import UsageError
+from headwise.errors import InputError, UsageError
+
+if TYPE_CHECKING:
+    from headwise.io.clips import Clip
+    from headwise.recording.loop import FrameResult
+    from headwise.reports.annotation import Annotations
+
+_PAGES = (".html", ".htm")
 
 
 def estimate(
@@ -44,11 +53,13 @@ def estimate(
     provider: Annotated[str, Option(help="ONNX Runtime's provider.")] = "CPUExecutionProvider",
 ) -> None:
     """Write one row for each head in pictures, video or depth."""
-    from headwise.cli.inputs import protect
+    from headwise.cli.inputs import origins, protect
     from headwise.io.clips import Reader
     from headwise.io.opentrack import OpentrackSender
+    from headwise.io.ownership import claiming
     from headwise.io.rows import Layout
     from headwise.io.tables import NothingDoneError, check_table_name, open_table
+    from headwise.poses.openface import OpenFaceRows
     from headwise.poses.table import TableBuilder
     from headwise.recording.loop import process
     from headwise.recording.settings import Settings
@@ -57,48 +68,78 @@ def estimate(
 
     if output:
         check_table_name(output)
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        report /= "report.html"
+    page = report if not report or report.suffix.lower() in _PAGES else report / "report.html"
     rig, failures = options.make_rig(camera, fov, depth_camera, depth_scale), Failures()
     alignment = options.make_alignment(camera_tilt, neutral)
     settings = Settings(model, min_face, rig, alignment, smoothing, fps)
     clips = gather(Reader(rig, depth, fps, colour=bool(annotate)), sources or [], failures)
     if layout == "openface" and sum(len(clip.sources) for clip in clips) > 1:
         raise UsageError("OpenFace's columns do not name the source: give one video or picture")
-    if report:
-        if not all(clip.timed for clip in clips):
-            raise UsageError("--report is for video; give --fps for a folder of frames")
-        from headwise.reports.video_report import write_video_report
-    annotations = annotate and Annotations(annotate, clips)
-    drawn = annotations.paths.values() if annotations else ()
-    protect([output, report, *drawn], clips, [camera, depth_camera, Path(model)])
-    estimator = settings.estimator(threads, provider)
-    columns = Layout(layout == "openface", any(clip.has_depth for clip in clips), raw)
+    if page and not all(clip.timed for clip in clips):
+        raise UsageError("--report is for video; give --fps for a folder of frames")
+    annotations = Annotations(annotate, clips) if annotate else None
+    drawn = annotations.paths if annotations else {}
+    protect([output, page, *drawn.values()], clips, [camera, depth_camera, Path(model)])
+    made_from = origins(clips) if annotate or page != report else {}
+    unnamed = {path: made_from.get(name, name) for name, path in drawn.items() if path != annotate}
+    if page and page != report:
+        unnamed[page] = " ".join(made_from.values())
+
+    ours = Layout(evidence=any(clip.has_depth for clip in clips), raw=raw)
+    still = not any(clip.timed or (clip.length or 1) > 1 for clip in clips)
+    openface = OpenFaceRows(ours.columns, still) if layout == "openface" else None
     reported = Layout(raw=True)  # smoothing would shrink quick small gestures
     collected, frames = TableBuilder(reported.columns), 0
-
-    with open_table(output, columns.columns) as write, ExitStack() as run:
+    with claiming(unnamed), ExitStack() as run:
+        estimator = settings.estimator(threads, provider)
         sender = run.enter_context(closing(OpentrackSender(opentrack))) if opentrack else None
-        for clip in clips:
-            results = process(clip, estimator, settings, failures, keep_pixels=bool(annotate))
-            with ExitStack() as stack:
-                draw = annotations and stack.enter_context(annotations.writing(clip))
-                if clip.live:  # Ctrl-C is how a recording ends
-                    stack.enter_context(suppress(KeyboardInterrupt))
-                for result in with_progress(results, clip, not output and sys.stdout.isatty()):
-                    frames += 1
-                    for row in result.rows(columns):
-                        write(row)
-                    if draw:
-                        draw(result.frame, result.heads)
-                    if report:
-                        collected.extend(result.rows(reported))
-                    if sender:
-                        sender.send(result.heads)
-                    if clip.live:
-                        sys.stdout.flush()
-        if not frames:
-            raise NothingDoneError
-    if report and frames:
-        write_video_report(report, collected.table(), failures.messages)
+        with open_table(output, (openface or ours).columns) as write:
+            for clip in clips:
+                results = process(clip, estimator, settings, failures, keep_pixels=bool(annotate))
+                with (
+                    _drawing(annotations, clip, failures) as draw,
+                    suppress(KeyboardInterrupt) if clip.live else nullcontext(),  # its normal end
+                ):
+                    for result in with_progress(results, clip, not output and sys.stdout.isatty()):
+                        frames += 1
+                        rows = result.rows(ours)
+                        for row in chain.from_iterable(map(openface, rows)) if openface else rows:
+                            write(row)
+                        draw(result)
+                        if page:
+                            collected.extend(result.rows(reported))
+                        if sender:
+                            sender.send(result.heads, alignment.neutral)
+                        if clip.live:
+                            sys.stdout.flush()
+            if not frames:
+                raise NothingDoneError
+        if page and frames:
+            from headwise.reports.video_report import write_video_report
+
+            write_video_report(page, collected.table(), failures.messages)
     failures.exit()
+
+
+@contextmanager
+def _drawing(
+    annotations: "Annotations | None", clip: "Clip", failures: Failures
+) -> Iterator[Callable[["FrameResult"], None]]:
+    """What cannot be drawn costs that picture or video, and never a row."""
+    with ExitStack() as files:
+        paint = annotations and files.enter_context(annotations.writing(clip))
+        fault: InputError | None = None
+
+        def draw(result: "FrameResult") -> None:
+            nonlocal fault
+            try:
+                if paint and not fault:
+                    paint(result.frame, result.heads)
+            except InputError as error:
+                failures(error)
+                fault = error if clip.timed else None
+
+        yield draw
+        if fault:  # leaving through the error discards the unfinished video
+            with suppress(InputError), files.pop_all():
+                raise fault

@@ -1,8 +1,9 @@
 """Writing files so that nothing earlier is lost and nothing partial looks whole."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 
 from headwise.errors import UsageError
@@ -15,6 +16,9 @@ def replacing(path: Path, durable: bool = False) -> Iterator[Path]:
     `durable` waits for the disk, for files whose mere presence later runs trust.
     """
     path = Path(os.path.realpath(path))
+    if path.is_fifo() or path.is_char_device():  # renaming would put a file in its place
+        yield path
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{os.urandom(6).hex()}{path.suffix}")
     try:
@@ -32,6 +36,12 @@ def replacing(path: Path, durable: bool = False) -> Iterator[Path]:
 
 def partial_name(path: Path) -> Path:
     return path.with_name(f"{path.stem}.partial{path.suffix}")
+
+
+def free_name(path: Path, is_free: Callable[[Path], bool] | None = None) -> Path:
+    """`path`, or else the first of `NAME-2.EXT`, `NAME-3.EXT` and so on that is free."""
+    names = chain([path], (path.with_stem(f"{path.stem}-{n}") for n in count(2)))
+    return next(filter(is_free or (lambda name: not os.path.lexists(name)), names))
 
 
 def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

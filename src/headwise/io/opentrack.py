@@ -6,17 +6,25 @@ import struct
 import numpy as np
 
 from headwise.errors import UsageError, describe
+from headwise.geometry.rotations import from_euler
 from headwise.head import Head
 
 _DEFAULT_PORT = 4242
+_PIVOT_FROM_EYES_MM = np.array((0.0, 0.0, 100.0))
+Neutral = tuple[float, float, float] | None
 
 
-def packet(head: Head) -> bytes:
+def packet(head: Head, neutral: Neutral = None) -> bytes:
     """x, y, z in centimetres, then yaw, pitch, roll in degrees, all from the user's own side.
 
     Positive is: to their left, up, away from the camera; turning right, up, and tilting left.
+    The position is that of a pivot behind the face, as opentrack's own tracker sends, so that a
+    turn does not also move it. `neutral` turned the head's rotation, but not its position.
     """
-    x, y, z = np.zeros(3) if head.position_mm is None else head.position_mm / 10
+    x = y = z = 0.0
+    if head.position_mm is not None:
+        rotation = head.matrix if neutral is None else from_euler(neutral) @ head.matrix
+        x, y, z = (head.position_mm + rotation @ _PIVOT_FROM_EYES_MM) / 10
     return struct.pack("<6d", x, -y, z, *head.angles())
 
 
@@ -36,11 +44,11 @@ class OpentrackSender:
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self._following: int | None = None
 
-    def send(self, heads: list[Head]) -> None:
+    def send(self, heads: list[Head], neutral: Neutral = None) -> None:
         if heads:
-            head = max(heads, key=lambda h: (h.track_id == self._following, h.region.side))
+            head = max(heads, key=lambda h: (h.track_id == self._following, h.box[3]))
             self._following = head.track_id
-            self._socket.sendto(packet(head), self._address)
+            self._socket.sendto(packet(head, neutral), self._address)
 
     def close(self) -> None:
         self._socket.close()

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -11,7 +12,7 @@ from types import SimpleNamespace
 from typing import IO, TypeAlias
 
 from headwise.errors import UsageError
-from headwise.io.files import partial_name, replacing
+from headwise.io.files import free_name, partial_name, replacing
 from headwise.io.rows import Columns, Row
 
 Write: TypeAlias = Callable[[Row], object]
@@ -31,7 +32,7 @@ def check_table_name(path: Path) -> None:
 def open_table(path: Path | None, columns: Columns, keep_partial: bool = True) -> Iterator[Write]:
     """CSV on standard output, or a file that appears under its name only once it is whole.
 
-    After Ctrl-C the rows so far are in `NAME.partial.EXT`.
+    After Ctrl-C the rows so far are in `NAME.partial.EXT` or, if that exists, `NAME.partial-2.EXT`.
     """
     if path is None:
         with suppress(NothingDoneError):
@@ -53,11 +54,12 @@ def open_table(path: Path | None, columns: Columns, keep_partial: bool = True) -
                 write = _writer(draft, path.suffix.lower(), columns, files)
                 yield counting
         except KeyboardInterrupt:
-            if count and keep_partial:
-                draft.replace(partial_name(path))
+            if count and keep_partial and draft.is_file():
+                shutil.move(draft, free_name(partial_name(path)))
             raise
         except NothingDoneError:
-            draft.unlink()
+            if draft.is_file():
+                draft.unlink()
 
 
 class NothingDoneError(Exception):
@@ -68,6 +70,7 @@ def _writer(path: Path, suffix: str, columns: Columns, files: ExitStack) -> Writ
     if suffix == ".parquet":
         return files.enter_context(_parquet(path, columns))
     text = files.enter_context(path.open("w", encoding="utf-8", newline=""))
+    text.reconfigure(line_buffering=not text.seekable())
     if suffix == ".csv":
         return csv_writer(text, columns)
     return lambda row: text.write(

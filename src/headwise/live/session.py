@@ -104,7 +104,7 @@ class Session:
         else:
             self._index += 1
         if self._service.opentrack:
-            self._service.opentrack.send(heads)
+            self._service.opentrack.send(heads, self._tracker.alignment.neutral)
         originals = [head.but(box=tuple(side * shrunk for side in head.box)) for head in heads]
         for row in self._layout.rows(frame, originals, made_with):
             self._write(row)

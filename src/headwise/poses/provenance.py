@@ -4,6 +4,9 @@ from dataclasses import dataclass, fields
 from typing import Any, Self
 from urllib.parse import parse_qsl, urlencode
 
+from headwise.arrays import Array
+from headwise.geometry.rotations import from_euler
+
 Numbers = tuple[float, ...]
 _TEXTS = ("version", "model", "model_sha256", "smoothing")
 _COUNTS = {"size": 2, "camera": 4, "depth_camera": 4, "camera_tilt": 3, "neutral": 3}
@@ -58,6 +61,16 @@ class Provenance:
             Each attribute's name and its value as text.
         """
         return {name: _text(value) for name, value in vars(self).items() if value is not None}
+
+    def turns(self) -> tuple[Array, Array]:
+        """The camera tilt and the neutral pose as matrices; the identity where not set.
+
+        Returns:
+            `level` and `neutral`. A rotation `R` in the camera's axes is reported as
+            `neutral.T @ level @ R`, and a position `p` as `level @ p`.
+        """
+        yaw, pitch, roll = self.camera_tilt or (0, 0, 0)
+        return from_euler((yaw, -pitch, roll)), from_euler(self.neutral or (0, 0, 0))
 
     @classmethod
     def parse(cls, cell: str) -> Self:

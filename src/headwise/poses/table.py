@@ -140,9 +140,8 @@ class PoseTable:
         A table from 0.2.0 does not record the two, so its rotations may be NaN.
         """
         made, reference, positions = self.provenance, self["reference"], self.positions_mm
-        yaw, pitch, roll = made.camera_tilt or (0, 0, 0)
-        level = rotations.from_euler((yaw, -pitch, roll))
-        turned = level.T @ rotations.from_euler(made.neutral or (0, 0, 0)) @ self.rotations
+        level, neutral = made.turns()
+        turned = level.T @ neutral @ self.rotations
         if not made.neutral:
             turned[reference == "neutral"] = np.nan
         if not made.camera_tilt:  # with a position, the level axes serve as a camera's
