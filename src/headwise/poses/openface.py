@@ -63,7 +63,7 @@ class OpenFaceRows:
 
     def _pose(self, cells: dict[str, Any]) -> Row:
         rotation = self._neutral @ rotations.from_quaternion([cells[f"q{a}"] for a in "xyzw"])
-        position = None if cells["z_mm"] is None else [cells[f"{a}_mm"] for a in "xyz"]
+        position = None if cells["z_mm"] is None else np.array([cells[f"{a}_mm"] for a in "xyz"])
         if position is None and self._guess:
             seen = self._level.T @ rotation
             region = _region(tuple(cells[side] for side in "xywh"), seen)
