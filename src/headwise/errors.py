@@ -39,6 +39,16 @@ def import_extra(module: str, extra: str) -> ModuleType:
         ) from error
 
 
+def require(module: str, package: str, purpose: str) -> ModuleType:
+    """A library of the plain install, which an install for arrays alone leaves out."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(
+            f"{purpose} needs {package} ({error}): pip install {package}"
+        ) from error
+
+
 def describe(error: BaseException) -> str:
     """An error's cause, without the errno and path that OSError adds."""
     return getattr(error, "strerror", None) or str(error) or type(error).__name__

@@ -7,24 +7,29 @@ from typing import Any
 import cv2
 import numpy as np
 
-from headwise.arrays import Array
-from headwise.errors import InputError
+from headwise.errors import InputError, require
+from headwise.geometry.calibration_keys import camera_fields, intrinsics
 from headwise.limits import MAX_TEXT_BYTES
 
 FORMAT_VERSION = 1
+SUFFIXES = (".json", ".yaml", ".yml", ".xml", ".cal")
 _REQUIRED = ("fx", "fy", "cx", "cy")
 _OPTIONAL = ("width", "height", "distortion", "rotation", "translation_mm")
-_MATRIX_KEYS = ("camera_matrix", "cameraMatrix", "K", "mtx")
-_LENS_KEYS = ("distortion_coefficients", "dist_coeffs", "dist_coeff", "distCoeffs", "D", "dist")
 
 
 def read_calibration(path: Path) -> dict[str, Any]:
-    parsers = {".json": _json, ".cal": _biwi, ".yml": _opencv, ".yaml": _opencv, ".xml": _opencv}
-    if path.suffix.lower() not in parsers:
-        raise InputError(f"a calibration file ends in one of {', '.join(parsers)}")
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(f"a calibration file ends in one of {', '.join(SUFFIXES)}")
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise InputError(f"is over {MAX_TEXT_BYTES // 10**6} MB, too large for a calibration")
-    return parsers[path.suffix.lower()](path.read_text(encoding="utf-8-sig"))
+    text = path.read_text(encoding="utf-8-sig").lstrip()
+    if suffix == ".cal":
+        return _biwi(text)
+    if suffix == ".json":
+        return _json(json.loads(text))
+    # OpenCV's dialect, which its header gives away, is not YAML to any other parser.
+    return camera_fields(_opencv(text) if text.startswith(("%YAML:", "<")) else _yaml(text))
 
 
 def write_calibration(path: Path, fields: dict[str, Any]) -> None:
@@ -32,10 +37,13 @@ def write_calibration(path: Path, fields: dict[str, Any]) -> None:
     path.write_text(text + "\n", encoding="utf-8")
 
 
-def _json(text: str) -> dict[str, Any]:
-    fields = {key.strip().lower(): value for key, value in json.loads(text).items()}
+def _json(content: Any) -> dict[str, Any]:
+    is_map = isinstance(content, dict)
+    fields = {key.strip().lower(): value for key, value in content.items()} if is_map else {}
     if fields.pop("format_version", 1) > FORMAT_VERSION:
         raise InputError("was saved by a newer headwise: upgrade to read it")
+    if not {"cx", "cy"} & set(fields):  # another program's
+        return camera_fields([content])
     # A misspelt "distortion" that is passed over would give wrong angles without a word.
     if unknown := set(fields) - {*_REQUIRED, *_OPTIONAL}:
         known = ", ".join(_REQUIRED + _OPTIONAL)
@@ -49,18 +57,11 @@ def _json(text: str) -> dict[str, Any]:
     }
 
 
-def _intrinsics(matrix: Array) -> dict[str, Any]:
-    (fx, _, cx), (_, fy, cy), last = np.reshape(matrix, (3, 3)).tolist()
-    if last != [0, 0, 1]:
-        raise InputError(f"the camera matrix ends in {last}, expected [0, 0, 1]")
-    return {"fx": fx, "fy": fy, "cx": cx, "cy": cy}
-
-
 def _biwi(text: str) -> dict[str, Any]:
     numbers = np.array(text.split(), float)
     if len(numbers) != 27:
         raise InputError(f"expected 27 numbers (K, 4 lens terms, R, t, size), found {len(numbers)}")
-    return _intrinsics(numbers[:9]) | {
+    return intrinsics(numbers[:9].tolist()) | {
         "distortion": numbers[9:13],
         "rotation": numbers[13:22],
         "translation_mm": numbers[22:25],
@@ -69,37 +70,25 @@ def _biwi(text: str) -> dict[str, Any]:
     }
 
 
-def _opencv(text: str) -> dict[str, Any]:
-    text = text.lstrip()
-    if not text.startswith(("%YAML", "<")):
-        text = "%YAML:1.0\n" + text  # ROS writes the same keys without the header
+def _yaml(text: str) -> list[Any]:
+    """Every document, with all values as text: no tag is obeyed, and `1e-05` is left to `float`."""
+    yaml = require("yaml", "PyYAML", "reading YAML")
+    try:
+        return list(yaml.load_all(text, yaml.BaseLoader))
+    except yaml.YAMLError as error:
+        raise InputError(f"is not valid YAML: {' '.join(str(error).split())}") from error
+
+
+def _opencv(text: str) -> list[Any]:
+    def plain(node: cv2.FileNode) -> Any:
+        if node.isMap():
+            return {key: plain(node.getNode(key)) for key in node.keys()}  # noqa: SIM118
+        if node.isSeq():
+            return [plain(node.at(index)) for index in range(node.size())]
+        return node.real() if node.isReal() or node.isInt() else node.string()
+
     try:
         storage = cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
     except (cv2.error, SystemError) as error:
         raise InputError("is not valid OpenCV YAML or XML") from error
-    if storage.getNode("fisheye_model").real() == 1 or storage.getNode(
-        "distortion_model"
-    ).string() in ("equidistant", "fisheye"):
-        raise InputError("uses the fisheye lens model; undistort the pictures first")
-    matrix = _numbers(storage, _MATRIX_KEYS)
-    if not matrix:
-        raise InputError(f"has no camera matrix under any of {', '.join(_MATRIX_KEYS)}")
-    fields = _intrinsics(np.array(matrix)) | {"distortion": _numbers(storage, _LENS_KEYS)}
-    for side in ("width", "height"):
-        if size := _numbers(storage, (f"image_{side}",)):
-            fields[side] = int(size[0])
-    return fields
-
-
-def _numbers(storage: cv2.FileStorage, keys: tuple[str, ...]) -> list[float]:
-    def flatten(node: cv2.FileNode) -> list[float]:
-        if node.isMap():
-            return flatten(node.getNode("data"))
-        if node.isSeq():
-            return [value for i in range(node.size()) for value in flatten(node.at(i))]
-        if not (node.isReal() or node.isInt()):
-            raise InputError(f"{key} holds '{node.string()}', which is not a number")
-        return [node.real()]
-
-    key = next((key for key in keys if not storage.getNode(key).empty()), None)
-    return flatten(storage.getNode(key)) if key else []
+    return [plain(storage.root())]

@@ -17,6 +17,7 @@ from headwise.geometry.crop import Stretch
 from headwise.geometry.rotations import towards
 
 _IDENTITY = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
+_MOST_OFF_CENTRE = 0.08  # of a side; 640x480 taken for 800x600 is off by 0.1
 _UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-4)
 
 
@@ -30,7 +31,26 @@ class Sight(NamedTuple):
 
 @dataclass(frozen=True)
 class Camera:
-    """Intrinsics in pixels. On a rig, `p_camera = rotation @ p_rig + translation_mm`."""
+    """A calibrated camera. On a rig, `p_camera = rotation @ p_rig + translation_mm`.
+
+    Args:
+        fx: the horizontal focal length, in pixels.
+        fy: the vertical focal length, in pixels.
+        cx: the column of the optical axis; whole numbers are pixel centres.
+        cy: its row.
+        width: of the calibrated pictures. With a size, the camera is scaled to resized ones.
+        height: of the calibrated pictures.
+        distortion: 4, 5, 8, 12 or 14 coefficients in OpenCV's order, or none.
+        rotation: from the rig's axes to this camera's, row by row.
+        translation_mm: the rig's origin in this camera's axes.
+
+    Raises:
+        InputError: the numbers describe no camera.
+
+    Example:
+        >>> Camera(600, 600, 319.5, 239.5, 640, 480).for_size(1280, 960).fx
+        1200.0
+    """
 
     fx: float
     fy: float
@@ -66,7 +86,19 @@ class Camera:
 
     @classmethod
     def from_fov(cls, fov_deg: float, width: int, height: int) -> "Camera":
-        """From the horizontal field of view."""
+        """A camera with square pixels, a central axis and no distortion.
+
+        Args:
+            fov_deg: the horizontal field of view, in degrees.
+            width: the picture's, in pixels.
+            height: the picture's, in pixels.
+
+        Returns:
+            The camera.
+
+        Raises:
+            InputError: the field of view is not between 0 and 180 degrees.
+        """
         if not 0 < fov_deg < 180:
             raise InputError(f"a field of view lies between 0 and 180 degrees, got {fov_deg}")
         focal = width / 2 / math.tan(math.radians(fov_deg) / 2)
@@ -74,30 +106,70 @@ class Camera:
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Camera":
-        """From our JSON, OpenCV's YAML or XML, or Biwi's `.cal`."""
+        """Read a calibration file.
+
+        Args:
+            path: our JSON; YAML, XML or JSON from OpenCV, ROS or Kalibr; or Biwi's `.cal`.
+
+        Returns:
+            The camera.
+
+        Raises:
+            InputError: the file cannot be read, is of a fisheye or of several cameras, or has a
+                key that may describe the lens and is not understood.
+        """
         with reading(path, "a camera calibration"):
             return cls(**read_calibration(Path(path)))
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write JSON that `load` reads.
+
+        Args:
+            path: a name that ends in `.json`.
+        """
         write_calibration(Path(path), {k: getattr(self, k) for k in self.__dataclass_fields__})
 
     @cached_property
     def matrix(self) -> Array:
+        """The 3x3 matrix of intrinsics, as OpenCV takes it."""
         return np.array(((self.fx, 0, self.cx), (0, self.fy, self.cy), (0, 0, 1.0)))
 
     def for_size(self, width: int, height: int) -> "Camera":
-        """This camera for a picture that was scaled from the calibrated size."""
+        """This camera for a picture that was scaled from the calibrated size.
+
+        Args:
+            width: the picture's, in pixels.
+            height: the picture's, in pixels.
+
+        Returns:
+            The scaled camera. One without a size of its own is taken to be for this size.
+
+        Raises:
+            InputError: the picture has another shape, or the camera has no size and its centre
+                is far from the picture's middle.
+        """
         if self.width is None or self.height is None:
-            if not (0 < self.cx < width and 0 < self.cy < height):
+            if max(abs(self.cx / width - 0.5), abs(self.cy / height - 0.5)) > _MOST_OFF_CENTRE:
                 raise InputError(
-                    f"the camera's centre ({self.cx:g}, {self.cy:g}) lies outside this "
-                    f"{width}x{height} picture: give the calibrated width and height too"
+                    f"the camera's centre ({self.cx:g}, {self.cy:g}) is far from the middle of "
+                    f"this {width}x{height} picture: give the calibrated width and height too"
                 )
             return self
         return self.scaled((self.width, self.height), (width, height))
 
     def scaled(self, old: tuple[int, int], new: tuple[int, int]) -> "Camera":
-        """From pictures of one (width, height) to another."""
+        """This camera for resized pictures.
+
+        Args:
+            old: the (width, height) that it is for.
+            new: the (width, height) after resizing.
+
+        Returns:
+            The camera for `new`.
+
+        Raises:
+            InputError: the two sizes differ in shape.
+        """
         if old == new:
             return self
         sx, sy = new[0] / old[0], new[1] / old[1]
@@ -112,7 +184,14 @@ class Camera:
         )
 
     def project(self, points_mm: Array) -> Array:
-        """Pixels (n, 2) of points (n, 3) in this camera's axes."""
+        """Where points are seen.
+
+        Args:
+            points_mm: shape (n, 3), in this camera's axes.
+
+        Returns:
+            Pixels, shape (n, 2).
+        """
         if any(self.distortion) and len(points_mm):
             zero, lens = np.zeros(3), np.array(self.distortion)
             points = np.ascontiguousarray(points_mm, float)
@@ -120,7 +199,14 @@ class Camera:
         return points_mm[:, :2] / points_mm[:, 2:] * (self.fx, self.fy) + (self.cx, self.cy)
 
     def rays(self, pixels: Array) -> Array:
-        """Points (n, 3) at z = 1 that are seen at pixels (n, 2)."""
+        """The inverse of `project`.
+
+        Args:
+            pixels: shape (n, 2).
+
+        Returns:
+            The points at z = 1 that are seen there, shape (n, 3).
+        """
         rays = np.ones((len(pixels), 3))
         if any(self.distortion) and len(pixels):
             rays[:, :2] = _undistort(pixels, self.matrix, np.array(self.distortion))
@@ -130,6 +216,15 @@ class Camera:
         return rays
 
     def sight(self, x: float, y: float) -> Sight:
+        """How this camera sees the neighbourhood of a pixel.
+
+        Args:
+            x: the pixel's column.
+            y: its row.
+
+        Returns:
+            The line of sight through it, and the local stretch and focal length.
+        """
         rotation = towards(self.rays(np.array(((x, y),)))[0])
         step = 1e-4
         nearby = rotation.T * ((step,), (step,), (0.0,)) + rotation[:, 2]
@@ -139,7 +234,14 @@ class Camera:
         return Sight(rotation, (a / scale, b / scale, c / scale, d / scale), scale / step)
 
     def relative_to(self, other: "Camera") -> tuple[Array, Array]:
-        """Rotation and translation that take this camera's axes to the other's."""
+        """The rigid motion between two cameras of one rig.
+
+        Args:
+            other: the second camera.
+
+        Returns:
+            The rotation, and the translation in millimetres, from this camera's axes to its.
+        """
         turn = np.reshape(other.rotation, (3, 3)) @ np.reshape(self.rotation, (3, 3)).T
         return turn, np.array(other.translation_mm) - turn @ self.translation_mm
 
