@@ -11,7 +11,7 @@ from PIL import Image
 from pyarrow import parquet
 from scipy.io import savemat
 
-from headwise import InputError
+from headwise import Camera, InputError
 from headwise.geometry import rotations
 from headwise.research.datasets import load_dataset
 from headwise.research.datasets.spreadsheet import Numbers, read_rows
@@ -66,6 +66,29 @@ def test_a_bad_row_is_named_by_its_line(folder, row, cause):
         load_dataset(folder)
 
 
+@pytest.mark.parametrize("later", ["", '"fine"', 'a 5" screen', 'is 70"'])
+def test_an_unclosed_quote_is_named_by_its_line(folder, later):
+    def load(note):
+        notes = ["", "", "", note, "", "", later, ""]
+        lines = [f"pics/a, é.png;10;2;3;{note}\n" for note in notes]
+        (folder / "labels.csv").write_text("image;yaw;pitch;roll;notes\n" + "".join(lines), "utf-8")
+        return load_dataset(folder)
+
+    assert len(load('"blurred;\nsee 2; 3"')) == len(load('"odd" smile')) == 8
+    with pytest.raises(InputError, match=r"labels\.csv: line 5: a quote"):
+        load('"blurred')
+
+
+@pytest.mark.parametrize("name", ["camera.yaml", "Camera.YML"])
+def test_a_calibration_beside_the_labels_is_used(folder, name):
+    (folder / "labels.csv").write_text("image;yaw;pitch;roll\npics/a, é.png;10;2;3\n", "utf-8")
+    (folder / name).write_text("K: [9, 0, 4, 0, 9, 4, 0, 0, 1]")
+    assert load_dataset(folder)[0].load().camera.fx == 9
+    Camera(7, 7, 4, 4).save(folder / "camera.json")
+    with pytest.raises(InputError, match="different cameras"):
+        load_dataset(folder)
+
+
 def test_quaternions_other_orders_and_radians(folder):
     table, picture = folder / "labels.csv", "pics/a, é.png"
     table.write_text(f"image;qx;qy;qz;qw\n{picture};0;0.2588;0;0.9659\n", encoding="utf-8")
@@ -99,18 +122,20 @@ def test_junk_gives_finite_numbers_or_a_clear_error(text):
 
 
 def test_aflw2000_and_300w_lp(tmp_path):
-    (tmp_path / "AFW").mkdir()
-    for name, yaw in (("AFW_13_1_0", 60), ("AFW_13_1_7", 30), ("AFW_14_1_0", 100)):
-        Image.new("L", (8, 8)).save(tmp_path / "AFW" / f"{name}.jpg")
-        fields = {
-            "Pose_Para": np.radians([[20, yaw, -10, 0, 0, 0, 0]]),
-            "pt2d": [[2, 6, 4, -1], [1, 3, 7, -1]],
-        }
-        savemat(tmp_path / "AFW" / f"{name}.mat", fields)
-    first, second = load_dataset(tmp_path)
-    assert angles(first, "aflw") == pytest.approx((60, 20, -10))
-    assert first.labels[0].box == (2, 1, 4, 6)
-    assert first.subject == second.subject
+    for folder in ("AFLW2000", "AFW", "AFW_Flip", "landmarks/AFW"):
+        (tmp_path / folder).mkdir(parents=True)
+    points, unturned = np.array([[2, 6, 4, -1], [1, 3, 7, -1]]), [[90, 95, 99], [90, 99, 95]]
+    yaws = {"AFLW2000/image1": 5, "AFW/AFW_13_1_0": 60, "AFW/AFW_13_1_7": 30}
+    for name, yaw in (yaws | {"AFW/AFW_14_1_0": 100, "AFW_Flip/AFW_13_1_7": -30}).items():
+        Image.new("L", (8, 8)).save(tmp_path / f"{name}.jpg")
+        fields = {"Pose_Para": np.radians([[20, yaw, -10, 0, 0, 0, 0]]), "pt2d": unturned}
+        savemat(tmp_path / f"{name}.mat", fields | ({"pt3d_68": points} if yaw == 5 else {}))
+    savemat(tmp_path / "landmarks/AFW/AFW_13_1_7_pts.mat", {"pts_2d": points.T})
+    aflw, bare, turned, flipped = load_dataset(tmp_path)
+    assert angles(bare, "aflw") == pytest.approx((60, 20, -10))
+    assert aflw.labels[0].box == turned.labels[0].box == (2, 1, 4, 6)
+    assert (bare.labels[0].box, flipped.labels[0].box) == (None, (444, 1, 4, 6))
+    assert bare.subject == turned.subject == flipped.subject
 
 
 def test_youtube_faces(tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 from scipy.io import loadmat
 
-from headwise.arrays import Box
+from headwise.arrays import Array, Box
 from headwise.errors import InputError, reading
 from headwise.geometry import rotations
 from headwise.io.frames import Rig
@@ -18,6 +18,7 @@ from headwise.research.datasets.sample import Label, Sample
 _SAME_BIWI_PERSON = {"15": "03", "18": "05", "21": "02", "22": "07"}
 _YOUTUBE_FAILURE = 1000
 _AFLW_MOST_DEG = 99
+_300W_LP_SIDE = 450
 
 
 def find(folder: Path, *patterns: str) -> list[Path]:
@@ -87,9 +88,9 @@ def read_aflw_style(labels: list[Path]) -> list[Sample]:
     samples = []
     for path in labels:
         with reading(path, "an AFLW2000 or 300W-LP label"):
-            fields = loadmat(path, variable_names=("Pose_Para", "pt3d_68", "pt2d"))
+            fields = loadmat(path, variable_names=("Pose_Para", "pt3d_68"))
             pitch, yaw, roll = np.degrees(fields["Pose_Para"].ravel()[:3])
-            points = fields["pt3d_68"][:2] if "pt3d_68" in fields else fields.get("pt2d")
+            points = fields["pt3d_68"][:2] if "pt3d_68" in fields else _turned_landmarks(path)
         if max(abs(pitch), abs(yaw), abs(roll)) > _AFLW_MOST_DEG:
             continue
         box = None
@@ -103,3 +104,13 @@ def read_aflw_style(labels: list[Path]) -> list[Sample]:
         load = partial(Rig().frame, picture, None, str(picture))
         samples.append(Sample(str(picture), load, [label], person))
     return samples
+
+
+def _turned_landmarks(label: Path) -> Array | None:
+    """Shape (2, 68). A 300W-LP label's own `pt2d` is of the photograph before it was turned."""
+    landmarks, folder = label.absolute().parent.parent / "landmarks", label.absolute().parent.name
+    for subset in (folder, folder.removesuffix("_Flip")):
+        if (path := landmarks / subset / f"{label.stem}_pts.mat").exists():
+            x, y = loadmat(path, variable_names=("pts_2d",))["pts_2d"].T.astype(float)
+            return np.array((x if subset == folder else _300W_LP_SIDE - x, y))
+    return None

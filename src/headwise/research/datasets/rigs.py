@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from headwise.arrays import Array, Box
+from headwise.errors import InputError
+from headwise.geometry.calibration import SUFFIXES
 from headwise.geometry.camera import Camera
 from headwise.geometry.placement import Placement
 from headwise.io.frames import Rig
@@ -12,10 +14,16 @@ from headwise.research.datasets.sample import Label
 
 
 def rig_in(folder: Path) -> Rig:
-    def first(*names: str) -> Camera | None:
-        return next((Camera.load(folder / n) for n in names if (folder / n).exists()), None)
+    files = sorted(path for path in folder.iterdir() if path.suffix.lower() in SUFFIXES)
 
-    return Rig(first("rgb.cal", "camera.json"), first("depth.cal", "depth_camera.json"))
+    def camera(stem: str, biwi_name: str) -> Camera | None:
+        named = [p for p in files if p.stem.lower() == stem or p.name.lower() == biwi_name]
+        cameras = set(map(Camera.load, named))
+        if len(cameras) > 1:
+            raise InputError(f"{' and '.join(map(str, named))} are different cameras; keep one")
+        return cameras.pop() if cameras else None
+
+    return Rig(camera("camera", "rgb.cal"), camera("depth_camera", "depth.cal"))
 
 
 def rig_label(

@@ -3,8 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterator
+from typing import Any, NamedTuple
 
 from headwise.errors import InputError
 
@@ -26,29 +26,54 @@ def column_name(cell: str) -> str:
 
 def read_rows(text: str, is_header: Callable[[Collection[str]], bool]) -> list[Row] | None:
     """The rows below the first line that `is_header` accepts; None if there is no such line."""
+    lines = io.StringIO(text, newline=None).readlines()
     for separator in ",;\t|":
-        reader = csv.reader(
-            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
-        )
-        header = next(
-            (n for cells in reader if is_header(n := list(map(column_name, cells)))), None
-        )
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        names = (list(map(column_name, cells)) for cells in reader)
+        try:
+            header = next(filter(is_header, names), None)
+        except csv.Error:  # with the wrong separator, a quote may never close
+            continue
         if header is None:
             continue
         if repeated := {name for name in header if name and header.count(name) > 1}:
             raise InputError(f"line {reader.line_num}: the column '{min(repeated)}' is there twice")
         rows = []
-        for cells in reader:
+        for line, cells in _records(lines, reader.line_num, separator):
             if any(cell.strip() for cell in cells[len(header) :]):
                 raise InputError(
-                    f"line {reader.line_num}: has more cells than the header's {len(header)}; "
+                    f"line {line}: has more cells than the header's {len(header)}; "
                     "with decimal commas, separate cells by semicolons"
                 )
             filled = {n: c.strip() for n, c in zip(header, cells, strict=False) if n and c.strip()}
             if filled and list(map(column_name, cells)) != header:
-                rows.append(Row(reader.line_num, filled))
+                rows.append(Row(line, filled))
         return rows
     return None
+
+
+def _records(lines: list[str], start: int, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each record from `start` on, with the line that it begins on."""
+    dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": True}
+    reader, first = csv.reader(lines[start:], **dialect), start
+    try:
+        for cells in reader:
+            end = start + reader.line_num
+            if end > first + 1:  # a note of several lines, or a quote that swallows the next rows
+                list(csv.reader(lines[first:end], strict=True, **dialect))
+                inner = (line for cell in cells for line in cell.splitlines()[1:])
+                if any(_looks_like_a_row(line.split(separator)) for line in inner):
+                    raise csv.Error
+            yield first + 1, cells
+            first = end
+    except csv.Error:
+        raise InputError(
+            f'line {first + 1}: a quote (") is not closed, so its cell runs on into the next rows'
+        ) from None
+
+
+def _looks_like_a_row(cells: list[str]) -> bool:
+    return sum(bool(_NUMBER.fullmatch(cell.translate(_TIDY).strip())) for cell in cells[1:]) >= 3
 
 
 class Numbers:
