@@ -13,15 +13,13 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image
 from support import PORTRAIT, apart, scene, write_video
 
-from headwise import Camera, Estimator, InputError
+from headwise import Camera, Estimator, InputError, UsageError
 from headwise.errors import TruncatedError
 from headwise.io import listing
 from headwise.io.clips import Reader
 from headwise.io.depth import as_depth_mm, parse_biwi_depth
-from headwise.io.images import read_image
 from headwise.io.video import Video
 
-pillow_heif.register_heif_opener()
 PICTURE, GREY = Image.fromarray(PORTRAIT), cv2.cvtColor(PORTRAIT, cv2.COLOR_RGB2GRAY)
 CLIP = [scene((150 + n, 120, 100, 15)) for n in range(50)]
 
@@ -29,7 +27,10 @@ CLIP = [scene((150 + n, 120, 100, 15)) for n in range(50)]
 def sideways(path):
     exif = Image.Exif()
     exif[0x0112] = 6
-    PICTURE.transpose(Image.Transpose.ROTATE_90).save(path, exif=exif.tobytes(), quality=95)
+    turned = PICTURE.transpose(Image.Transpose.ROTATE_90)
+    if path.suffix == ".heic":
+        turned = pillow_heif.from_pillow(turned)
+    turned.save(path, exif=exif.tobytes(), **({} if path.suffix == ".tif" else {"quality": 95}))
 
 
 def infrared(bits):
@@ -44,7 +45,8 @@ def infrared(bits):
 FORMS = {
     "exif.jpg": sideways,
     "exif.heic": sideways,
-    "a.HEIC": lambda path: PICTURE.save(path, quality=95),
+    "exif.tif": sideways,
+    "a.HEIC": lambda path: pillow_heif.from_pillow(PICTURE).save(path, quality=95),
     "exif.webp": sideways,
     "cmyk.jpg": lambda path: PICTURE.convert("CMYK").save(path, quality=95),
     "alpha.png": lambda path: PICTURE.convert("RGBA").save(path),
@@ -55,6 +57,10 @@ FORMS = {
     "10.png": infrared(10),
     "colour16.png": lambda path: cv2.imwrite(path, PORTRAIT[..., ::-1].astype(np.uint16) * 257),
     "colour12.png": lambda path: cv2.imwrite(path, PORTRAIT[..., ::-1].astype(np.uint16) * 16),
+    **{
+        f"colour10.{suffix}": lambda path: cv2.imwrite(path, PORTRAIT[..., ::-1] * np.uint16(4))
+        for suffix in ("png", "tif", "ppm")
+    },
     "a.avif": lambda path: PICTURE.save(path, quality=90),
     "Ünï, 写真 1.JPG": lambda path: PICTURE.save(path, quality=95),
     "50 megapixels.jpg": lambda path: PICTURE.resize((6528, 7650), Image.Resampling.BILINEAR).save(
@@ -64,12 +70,14 @@ FORMS = {
 
 
 @pytest.mark.parametrize("name", FORMS)
-def test_photos_as_people_have_them(tmp_path, estimator, clean_head, name):
+def test_photos_as_people_have_them(tmp_path, monkeypatch, estimator, clean_head, name):
+    monkeypatch.delitem(Image.OPEN, "HEIF", raising=False)  # imageio registers pillow-heif's
     FORMS[name](tmp_path / name)
     (head,) = estimator.estimate(tmp_path / name)
     assert apart(head, clean_head) < 1.5
     with Image.open(tmp_path / name) as opened:
         assert apart(estimator.estimate(opened)[0], head) < 0.01
+        assert opened.format != "HEIF" or type(opened).__module__.startswith("pi_heif")
 
 
 @pytest.mark.parametrize(
@@ -110,11 +118,12 @@ def test_what_is_no_picture(estimator, bad):
         estimator.estimate(bad)
 
 
-def test_a_truncated_photo_is_named(tmp_path):
-    PICTURE.save(tmp_path / "half.jpg")
+@pytest.mark.parametrize("size", [(512, 600), (2048, 2400)])
+def test_a_truncated_photo_is_named(tmp_path, estimator, size):
+    PICTURE.resize(size).save(tmp_path / "half.jpg")
     (tmp_path / "half.jpg").write_bytes((tmp_path / "half.jpg").read_bytes()[:9000])
     with pytest.raises(InputError, match=r"half\.jpg: .*truncated"):
-        read_image(tmp_path / "half.jpg")
+        estimator.estimate(tmp_path / "half.jpg")
 
 
 def squeeze(stream):
@@ -236,6 +245,8 @@ def test_depth_files(tmp_path):
     Image.fromarray((depth / 1000).astype(np.float32)).save(tmp_path / "metres.tif")
     np.save(tmp_path / "d.npy", np.where(depth > 0, depth / 1000, np.nan))
     np.save(tmp_path / "big endian.npy", depth.astype(">u2"))
+    (tmp_path / "12 bit.pgm").write_bytes(b"P5 40 30 4095\n" + depth.astype(">u2").tobytes())
+    (tmp_path / "text.pgm").write_text(f"P2 40 30 8000 {' '.join(map(str, depth.ravel()))}\n")
     (tmp_path / "d.bin").write_bytes(biwi_bytes(depth))
     for path in tmp_path.iterdir():
         assert as_depth_mm(path) == pytest.approx(depth, abs=0.01)
@@ -280,6 +291,29 @@ def test_depth_pairs_by_frame_name():
         listing.pair_with_depth(pictures, [*depths, Path("0010.png")])
     with pytest.raises(InputError, match="no depth file"):
         listing.pair_with_depth(pictures, [Path("77.png")])
+
+
+def test_one_picture_takes_a_named_depth_file_but_not_a_folders_only_one(tmp_path):
+    (tmp_path / "depth").mkdir()
+    picture, depth = tmp_path / "18.jpg", tmp_path / "depth" / "24.png"
+    picture.touch()
+    depth.touch()
+    assert listing.with_depth([picture], str(depth)) == [(picture, depth)]
+    for source in (depth.parent, depth.parent / "*.png"):
+        with pytest.raises(InputError, match="no depth file shares"):
+            listing.with_depth([picture], str(source))
+
+
+def test_files_passed_over_are_counted_by_suffix():
+    names = ["a.VOB", "b.jpg", "c.RAW", "d.raw", ".DS_Store", "notes"]
+    assert listing.passed_over(names) == {".raw": 2, "no suffix": 1}
+
+
+@pytest.mark.parametrize("value", [0, -1, float("inf"), float("nan")])
+@pytest.mark.parametrize("option", ["fps", "rate"])
+def test_impossible_rates_are_refused(option, value):
+    with pytest.raises(UsageError, match=option):
+        Reader(**{option: value})
 
 
 def test_webcam(monkeypatch):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from headwise.head import Head as Head
     from headwise.recording.recording import Recording as Recording
     from headwise.recording.tracking import track as track
+    from headwise.reports.drawing import draw as draw
     from headwise.research.evaluation.api import cross_validate as cross_validate
     from headwise.research.evaluation.api import evaluate as evaluate
     from headwise.research.training.classical import train as train
@@ -40,6 +41,7 @@ _HOMES = {
     "Tracker": "tracking.tracker",
     "UsageError": "errors",
     "cross_validate": "research.evaluation.api",
+    "draw": "reports.drawing",
     "evaluate": "research.evaluation.api",
     "track": "recording.tracking",
     "train": "research.training.classical",

@@ -26,6 +26,10 @@ class Frame:
         """The picture that boxes refer to."""
         return self.image if self.image is not None else self.depth_mm  # type: ignore[return-value]
 
+    def shown(self) -> Any:
+        """What to draw on: a picture, a depth map, or a decoded video frame."""
+        return self.picture() if self.picture else self.pixels
+
     def without_pixels(self) -> "Frame":
         """Small enough to wait for smoothing. It can still be drawn, if it has a `picture`."""
         return Frame(

@@ -13,7 +13,6 @@ from pathlib import Path
 from headwise.batch.jobs import Job
 from headwise.errors import InputError, describe
 from headwise.estimation.estimator import Estimator
-from headwise.io.clips import Reader
 from headwise.io.files import replacing
 from headwise.io.rows import Columns, Layout, Row, printable
 from headwise.poses.table import PoseTable
@@ -118,7 +117,7 @@ class Parts:
     def _poses(self, job: Job, failures: list[Failure]) -> Iterator[Row]:
         settings = self.settings
         estimator = _estimator(settings, settings.fingerprint)
-        reader = Reader(settings.rig, threads=1)
+        reader = settings.reader(threads=1)
         for name in job.names:
             path, errors = job.root / job.folder / name, list[InputError]()
             source = Path(job.folder, name).as_posix()

@@ -29,6 +29,7 @@ def batch(
     model: options.Model = "default",
     camera: options.CameraFile = None,
     fov: options.Fov = None,
+    rate: options.Rate = None,
     min_face: options.MinFace = None,
     smoothing: options.Smoothing = "zero-lag",
     raw: options.Raw = False,
@@ -46,7 +47,7 @@ def batch(
     Estimator(model, min_face=min_face)  # a bad model fails once here, not in every job
     model = str(model_path(model).absolute()) if os.path.isfile(model) else model
     rig, alignment = options.make_rig(camera, fov), options.make_alignment(camera_tilt, neutral)
-    settings = Settings(model, min_face, rig, alignment, smoothing)
+    settings = Settings(model, min_face, rig, alignment, smoothing, rate=rate)
     study = Study(tree, output, settings, f".{table_format}", Layout(raw=raw))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     runner = (

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from headwise.cli import options
-from headwise.cli.console import Failures, with_progress
+from headwise.cli.console import Failures, complain, with_progress
 from headwise.errors import InputError, UsageError
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _PAGES = (".html", ".htm")
 def estimate(
     sources: Annotated[
         list[str] | None,
-        Argument(help="Pictures, folders, patterns, videos, webcam:N, realsense or a recording."),
+        Argument(help="Pictures, folders, patterns, videos, -, addresses, webcam:N or realsense."),
     ] = None,
     output: options.Output = None,
     model: options.Model = "default",
@@ -43,6 +43,7 @@ def estimate(
         Literal["headwise", "openface"], Option("--format", help="The columns to write.")
     ] = "headwise",
     fps: options.Fps = None,
+    rate: options.Rate = None,
     min_face: options.MinFace = None,
     smoothing: options.Smoothing = "zero-lag",
     raw: options.Raw = False,
@@ -54,7 +55,6 @@ def estimate(
 ) -> None:
     """Write one row for each head in pictures, video or depth."""
     from headwise.cli.inputs import origins, protect
-    from headwise.io.clips import Reader
     from headwise.io.opentrack import OpentrackSender
     from headwise.io.ownership import claiming
     from headwise.io.rows import Layout
@@ -71,8 +71,9 @@ def estimate(
     page = report if not report or report.suffix.lower() in _PAGES else report / "report.html"
     rig, failures = options.make_rig(camera, fov, depth_camera, depth_scale), Failures()
     alignment = options.make_alignment(camera_tilt, neutral)
-    settings = Settings(model, min_face, rig, alignment, smoothing, fps)
-    clips = gather(Reader(rig, depth, fps, colour=bool(annotate)), sources or [], failures)
+    settings = Settings(model, min_face, rig, alignment, smoothing, fps, rate)
+    reader = settings.reader(depth, colour=bool(annotate), notify=complain)
+    clips = gather(reader, sources or [], failures)
     if layout == "openface" and sum(len(clip.sources) for clip in clips) > 1:
         raise UsageError("OpenFace's columns do not name the source: give one video or picture")
     if page and not all(clip.timed for clip in clips):
@@ -95,7 +96,7 @@ def estimate(
         sender = run.enter_context(closing(OpentrackSender(opentrack))) if opentrack else None
         with open_table(output, (openface or ours).columns) as write:
             for clip in clips:
-                results = process(clip, estimator, settings, failures, keep_pixels=bool(annotate))
+                results = process(clip, estimator, settings, failures)
                 with (
                     _drawing(annotations, clip, failures) as draw,
                     suppress(KeyboardInterrupt) if clip.live else nullcontext(),  # its normal end

@@ -34,7 +34,10 @@ DepthCameraFile = Annotated[
 Fov = Annotated[float | None, Option(metavar="DEG", help="The horizontal field of view.")]
 Fps = Annotated[
     float | None,
-    Option(min=0.01, help="Treat pictures as the frames of one video at this rate."),
+    Option(min=0.01, help="The frame rate of pictures, taken as one video, or of a bare stream."),
+]
+Rate = Annotated[
+    float | None, Option(metavar="HZ", help="Read at most this many frames in a second of video.")
 ]
 MinFace = Annotated[float | None, Option(metavar="PX", help="The smallest face to look for.")]
 Threads = Annotated[int, Option(min=1, help="Cores for the model.")]

@@ -1,21 +1,33 @@
 """Turn what a user names into clips: runs of frames that belong together."""
 
+import math
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain, repeat
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from headwise.errors import InputError
+from headwise.arrays import Array, Log, silent
+from headwise.errors import InputError, UsageError, reading, require
 from headwise.frame import Frame
-from headwise.io import listing
+from headwise.io import addresses, listing
+from headwise.io.backlog import Read, with_pictures
+from headwise.io.clock import Sampler
 from headwise.io.frames import Rig
+from headwise.io.images import count_frames, read_stills
+from headwise.io.numbering import frame_times
 from headwise.io.realsense import RECORDING_SUFFIXES, realsense_frames
 from headwise.io.webcam import webcam_frames
 
-Pair = tuple[Path | None, Path | None]
+if TYPE_CHECKING:
+    from headwise.io.decoded import Decoded
+
+Pair: TypeAlias = tuple[Path | None, Path | None]
 """A picture and its depth; either may be absent."""
+
+_Moment: TypeAlias = tuple[int, float | None, Array, Callable[[], Any] | None]
+"""A frame's number, time and pixels, and what to draw on if that is more than the pixels."""
 
 
 @dataclass
@@ -23,7 +35,7 @@ class Clip:
     """A video, a device, or a set of pictures. `read` yields an error in place of a bad frame."""
 
     name: str
-    read: Callable[[], Iterator[Frame | InputError]]
+    read: Read
     files: list[Path] = field(default_factory=list)
     timed: bool = True  # frames follow each other, so heads are tracked
     live: bool = False
@@ -41,9 +53,16 @@ class Clip:
 class Reader:
     rig: Rig = Rig()
     depth: str | None = None  # a file, folder or pattern
-    fps: float | None = None  # makes the pictures of one source a sequence
-    colour: bool = False  # estimation needs only grey
+    fps: float | None = None  # times what has no times: pictures, stacks and bare streams
+    colour: bool = False  # every frame has a `picture`; estimation gets the same pixels either way
     threads: int = 0  # for decoding; 0 lets FFmpeg choose
+    rate: float | None = None  # the most frames to read in a second of video
+    notify: Log = silent  # hears when a camera is lost, and when it is back
+
+    def __post_init__(self) -> None:
+        for name, value in (("fps", self.fps), ("rate", self.rate)):
+            if value is not None and not 0 < value <= 1e6:
+                raise UsageError(f"{name} is a positive number of frames a second, got {value}")
 
     def clips(self, sources: list[str]) -> Iterator[Clip | InputError]:
         """With no sources, the depth alone."""
@@ -66,15 +85,16 @@ class Reader:
         if source is None:
             yield self.sequence([(None, path) for path in self._depth_files()])
         elif match := re.fullmatch(r"webcam(?::(\d+))?", source):
-            yield Clip(source, partial(self._webcam, source, int(match[1] or 0)), live=True)
+            yield self._live(source, partial(self._webcam, int(match[1] or 0)))
+        elif addresses.scheme(source) or addresses.is_pipe(source):
+            yield self._stream(source)
         elif source == "realsense":
-            yield Clip(source, partial(realsense_frames, source, None), live=True, has_depth=True)
+            yield self._realsense(source, None)
         elif source.lower().endswith(RECORDING_SUFFIXES):
-            path = Path(source)
-            yield Clip(source, partial(realsense_frames, source, path), [path], has_depth=True)
+            yield self._realsense(source, Path(source))
         else:
             for path in listing.expand(source):
-                yield self.video(path) if listing.is_video(path) else path
+                yield self.video(path) if listing.is_video(path) else self._stack(path) or path
 
     def _depth_files(self) -> list[Path]:
         return listing.depth_files(self.depth) if self.depth else []
@@ -84,13 +104,7 @@ class Reader:
         paths, waiting[:] = waiting[:], []
         try:
             if paths and self.depth:
-                depths = self._depth_files()
-                resolved = {path.resolve() for path in depths}
-                pictures = [path for path in paths if path.resolve() not in resolved]
-                if not pictures:
-                    raise InputError(f"{paths[0]}: is named as both the picture and the depth")
-                paired = listing.pair_with_depth(pictures, depths)
-                yield self.sequence(list(zip(pictures, paired, strict=True)))
+                yield self.sequence(listing.with_depth(paths, self.depth))
             elif paths:
                 only_depth = listing.ONLY_DEPTH_SUFFIXES
                 yield self.sequence(
@@ -100,41 +114,151 @@ class Reader:
             yield error
 
     def sequence(self, pairs: list[Pair]) -> Clip:
-        def read() -> Iterator[Frame | InputError]:
-            for index, (picture, depth) in enumerate(pairs):
-                moment = (index, index / self.fps) if self.fps else (0, None)
+        """Stills, or with `fps` the frames of one video."""
+        named = [picture or depth or Path() for picture, depth in pairs]
+
+        def stills() -> Iterator[Frame | InputError]:
+            for (picture, depth), name in zip(pairs, map(str, named), strict=True):
                 try:
-                    yield self.rig.frame(picture, depth, str(picture or depth), *moment)
+                    if picture and not depth:
+                        yield from self._frames(name, self._pages(picture))
+                    else:
+                        yield self.rig.frame(picture, depth, name)
+                except InputError as error:
+                    yield error
+
+        def frames(fps: float) -> Iterator[Frame | InputError]:
+            times, sampler, rig = frame_times(named, fps), Sampler(self.rate), self.rig
+            for index, place in enumerate(sorted(range(len(pairs)), key=times.__getitem__)):
+                try:
+                    if sampler.wants(times[place]):
+                        frame = rig.frame(*pairs[place], str(named[place]), index, times[place])
+                        rig = rig if frame.image is None else rig.sized_for(frame.image)
+                        yield frame
                 except InputError as error:
                     yield error
 
         files = [path for pair in pairs for path in pair if path]
-        name = str(files[0] if len(pairs) == 1 else files[0].parent)
-        has_depth = any(depth for _, depth in pairs)
-        stills = [str(picture or depth) for picture, depth in pairs]
-        return Clip(name, read, files, bool(self.fps), False, has_depth, len(pairs), stills)
+        return Clip(
+            str(files[0] if len(pairs) == 1 else files[0].parent),
+            self._drawable(partial(frames, self.fps) if self.fps else stills),
+            files,
+            timed=bool(self.fps),
+            has_depth=any(depth for _, depth in pairs),
+            length=None if self.fps and self.rate else len(pairs),
+            stills=list(map(str, named)),
+        )
 
     def video(self, path: Path) -> Clip:
         """Depth files go with the frames in order."""
-        depths = self._depth_files()
 
-        def read() -> Iterator[Frame]:
-            from headwise.io.video import Video  # PyAV is slow to import
+        def moments() -> Iterator[_Moment]:
+            _require_av()
+            from headwise.io.video import Video
 
-            with Video(path, self.colour, self.threads) as video:
-                clip.length, count = video.length, 0
-                paired = zip(video, chain(depths, repeat(None)), strict=False)
-                for count, ((time_s, pixels), depth) in enumerate(paired, 1):
-                    yield self.rig.frame(pixels, depth, clip.name, count - 1, time_s)
-            if depths and count != len(depths):
-                raise InputError(
-                    f"{path}: has {count} frames but {len(depths)} depth files, "
-                    "so they may have been paired wrongly"
-                )
+            with Video(path, threads=self.threads) as video:
+                share = min((self.rate or math.inf) / video.rate, 1)
+                clip.length = video.length and math.ceil(video.length * share)
+                yield from self._decoded(clip.name, video.frames(self.fps, self.rate))
 
-        clip = Clip(str(path), read, [path, *depths], has_depth=bool(depths))
+        clip = self._file(path, moments)
         return clip
 
-    def _webcam(self, source: str, number: int) -> Iterator[Frame]:
+    def _stack(self, path: Path) -> Clip | None:
+        """A picture file that holds several frames."""
+        length, is_animation = count_frames(path)
+        if length == 1:
+            return None
+        clip = self._file(path, partial(self._pages, path))
+        timed = is_animation or bool(self.fps)
+        return replace(clip, timed=timed, length=length, stills=[clip.name])
+
+    def _file(self, path: Path, moments: Callable[[], Iterator[_Moment]]) -> Clip:
+        depths = self._depth_files()
+        read = self._drawable(lambda: self._frames(str(path), moments(), depths))
+        return Clip(str(path), read, [path, *depths], has_depth=bool(depths))
+
+    def _stream(self, source: str) -> Clip:
+        name, scheme = addresses.without_secrets(source), addresses.scheme(source)
+        if scheme and scheme not in addresses.SCHEMES:
+            raise InputError(f"{name}: an address starts with {', '.join(addresses.SCHEMES)}")
+
+        def moments() -> Iterator[_Moment]:
+            _require_av()
+            from headwise.io import streams
+
+            if scheme:
+                frames = streams.network_frames(source, self.fps, self.rate, self.notify)
+            else:
+                frames = streams.pipe_frames(source, self.fps, self.rate)
+            return self._decoded(name, frames)
+
+        return self._live(name, moments)
+
+    def _live(self, name: str, moments: Callable[[], Iterator[_Moment]]) -> Clip:
+        if self.depth:
+            raise UsageError(f"{name}: --depth goes with files, not with a camera or a stream")
+        return Clip(name, self._drawable(lambda: self._frames(name, moments())), live=True)
+
+    def _realsense(self, source: str, recording: Path | None) -> Clip:
+        if self.rig != Rig() or self.depth or self.fps:
+            raise UsageError(f"{source}: has its own cameras, depth, units and times; give none")
+
+        def read() -> Iterator[Frame]:
+            sampler = Sampler(self.rate)
+            return (f for f in realsense_frames(source, recording) if sampler.wants(f.time_s))
+
+        files = [recording] if recording else []
+        return Clip(source, self._drawable(read), files, live=not recording, has_depth=True)
+
+    def _drawable(self, read: Read) -> Read:
+        return partial(with_pictures, read) if self.colour else read
+
+    def _frames(
+        self, name: str, moments: Iterable[_Moment], depths: list[Path] | None = None
+    ) -> Iterator[Frame | InputError]:
+        rig, index = self.rig, -1
+        for index, time_s, pixels, picture in moments:
+            with reading(name, "a video"):
+                rig = rig.sized_for(pixels)
+            depth = depths[index] if depths and index < len(depths) else None
+            try:
+                frame = rig.frame(pixels, depth, name, index, time_s)
+            except InputError as error:
+                if depth is None:
+                    raise
+                frame = rig.frame(pixels, None, name, index, time_s)
+                yield error  # a bad depth file costs only itself
+            yield replace(frame, picture=picture) if picture else frame
+        if depths and (index >= len(depths) or (index + 1 < len(depths) and not self.rate)):
+            raise InputError(
+                f"{name}: has {index + 1} frames but {len(depths)} depth files, "
+                "so they may have been paired wrongly"
+            )
+
+    def _decoded(self, name: str, frames: Iterable["Decoded"]) -> Iterator[_Moment]:
+        for decoded in frames:
+            with reading(name, "a video"):
+                grey = decoded.grey()
+            yield decoded.index, decoded.time_s, grey, decoded.itself if self.colour else None
+
+    def _pages(self, path: Path) -> Iterator[_Moment]:
+        sampler = Sampler(self.rate)
+        for index, (pixels, colour, time_s) in enumerate(read_stills(path)):
+            if self.fps and time_s is None:
+                time_s = index / self.fps
+            elif self.fps and time_s and index == 1 and abs(time_s * self.fps - 1) > 0.05:
+                raise InputError(f"{path}: is an animation with its own times; leave out --fps")
+            if sampler.wants(time_s):
+                yield index, time_s, pixels, colour
+
+    def _webcam(self, number: int) -> Iterator[_Moment]:
+        sampler = Sampler(self.rate)
         for index, (time_s, pixels) in enumerate(webcam_frames(number)):
-            yield self.rig.frame(pixels, None, source, index, time_s)
+            if sampler.wants(time_s):
+                yield index, time_s, pixels, None
+
+
+def _require_av() -> None:
+    """PyAV is slow to import, so it waits for the first video."""
+    require("av", "av", "reading video")

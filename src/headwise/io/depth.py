@@ -9,7 +9,8 @@ import numpy as np
 
 from headwise.arrays import Array
 from headwise.errors import InputError, reading
-from headwise.io.images import open_picture
+from headwise.io.images import decode_unchanged, open_picture
+from headwise.io.pages import frame_pages
 from headwise.limits import MAX_DEPTH_PIXELS, MAX_DEPTH_RUNS, check_pixels
 
 DepthLike: TypeAlias = str | PathLike[str] | Array
@@ -36,7 +37,13 @@ def _read(path: Path) -> Array:
         with path.open("rb") as file:
             return parse_biwi_depth(file.read(8 + 2 * MAX_DEPTH_PIXELS + 8 * MAX_DEPTH_RUNS))
     with open_picture(path, MAX_DEPTH_PIXELS) as picture:
-        return np.asarray(picture)
+        if (count := len(frame_pages(picture))) > 1:
+            raise InputError(f"holds {count} depth maps; save each as a file of its own")
+        if picture.format == "PPM" and picture.mode != "F":  # Pillow stretches it to its maximum
+            return decode_unchanged(picture)
+        from PIL import ImageOps
+
+        return np.asarray(ImageOps.exif_transpose(picture))
 
 
 def parse_biwi_depth(data: bytes) -> Array:

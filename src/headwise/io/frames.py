@@ -1,5 +1,6 @@
 """Put a picture, depth and cameras together, and check that they belong together."""
 
+from dataclasses import replace
 from functools import lru_cache
 from os import PathLike
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from headwise.errors import InputError
 from headwise.frame import Frame
 from headwise.geometry.camera import Camera
 from headwise.io.depth import DepthLike, as_depth_mm
-from headwise.io.images import ImageLike, as_image
+from headwise.io.images import ImageLike, as_still
 
 
 class Rig(NamedTuple):
@@ -31,9 +32,10 @@ class Rig(NamedTuple):
         bgr: bool = False,
     ) -> Frame:
         try:
-            pixels = None if image is None else as_image(image, bgr)
+            pixels, colour, _ = (None, None, None) if image is None else as_still(image, bgr)
             depth_mm = None if depth is None else as_depth_mm(depth, self.depth_scale)
-            return Frame(pixels, depth_mm, *self._cameras(pixels, depth_mm), source, index, time_s)
+            cameras = self._cameras(pixels, depth_mm)
+            return Frame(pixels, depth_mm, *cameras, source, index, time_s, colour)
         except InputError as error:
             name = source or next(
                 (str(p) for p in (image, depth) if isinstance(p, str | PathLike)), ""
@@ -41,6 +43,15 @@ class Rig(NamedTuple):
             if str(error).startswith(name):
                 raise
             raise InputError(f"{name}: {error}") from error
+
+    def sized_for(self, pixels: Array) -> "Rig":
+        """A camera without a size is for a video's first frame, and is scaled to later ones."""
+        if self.camera is None or self.camera.width is not None:
+            return self
+        height, width = pixels.shape[:2]
+        return self._replace(
+            camera=replace(self.camera.for_size(width, height), width=width, height=height)
+        )
 
     def _cameras(
         self, pixels: Array | None, depth_mm: Array | None

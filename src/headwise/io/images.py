@@ -1,14 +1,21 @@
 """Any picture as upright bytes, grey or RGB."""
 
-from functools import cache
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 from os import PathLike
-from typing import IO, TYPE_CHECKING, TypeAlias, Union
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeAlias, Union
 
 import cv2
 import numpy as np
 
 from headwise.arrays import Array
-from headwise.errors import InputError, reading
+from headwise.errors import InputError, reading, require
+from headwise.io.listing import SINGLE_FRAME_SUFFIXES
+from headwise.io.orientation import Orientation
+from headwise.io.pages import ANIMATED_FORMATS, frame_pages
 from headwise.limits import MAX_PIXELS, check_pixels
 
 if TYPE_CHECKING:
@@ -17,55 +24,143 @@ if TYPE_CHECKING:
 ImageLike: TypeAlias = Union[str, PathLike[str], Array, "Image.Image"]
 
 # Naming the formats keeps Pillow from those that it hands to outside programs.
-_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM", "GIF", "AVIF", "HEIF", "JPEG2000")
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM", "GIF", "AVIF", "JPEG2000")
+_LARGE_JPEG_PIXELS = 3_000_000  # decoding then takes far longer than estimating
+_EXIF_ORIENTATION, _BITS_PER_SAMPLE = 274, 258
+
+File: TypeAlias = str | PathLike[str] | IO[bytes]
 
 
-@cache
-def _register_heif() -> None:
-    import pillow_heif
-
-    pillow_heif.register_heif_opener()
-
-
-def open_picture(file: str | PathLike[str] | IO[bytes], most: int = MAX_PIXELS) -> "Image.Image":
-    from PIL import Image
-
-    _register_heif()
-    try:
-        picture = Image.open(file, formats=_FORMATS)
-    except Image.UnidentifiedImageError as error:
-        raise InputError("is not a picture in a format that headwise reads") from error
-    check_pixels(*picture.size, most)
-    return picture
+def open_picture(file: File, most: int = MAX_PIXELS) -> "Image.Image":
+    pillow = require("PIL.Image", "pillow", "reading a picture from a file")
+    for formats in (_FORMATS, ("HEIF",)):
+        with suppress(pillow.UnidentifiedImageError):
+            if "HEIF" in formats and "HEIF" not in pillow.OPEN:  # a program's own plugin stays
+                require("pi_heif", "pi-heif", "reading HEIC").register_heif_opener()
+            picture = pillow.open(file, formats=formats)
+            check_pixels(picture.width, picture.height, most)
+            return picture
+    raise InputError("is not a picture in a format that headwise reads")
 
 
-def read_image(
-    file: str | PathLike[str] | IO[bytes], name: object = None, most: int = MAX_PIXELS
-) -> Array:
-    from PIL import ImageOps
-
+def read_image(file: File, name: object = None, most: int = MAX_PIXELS) -> Array:
+    """A file's one picture, in colour if it has any."""
     with reading(name or file, "a picture"), open_picture(file, most) as picture:
-        ImageOps.exif_transpose(picture, in_place=True)
-        return _from_pillow(picture)
+        _refuse_frames(picture)
+        return _decode(picture)
 
 
-def as_image(image: ImageLike, bgr: bool = False) -> Array:
+class Still(NamedTuple):
+    """One picture of a file."""
+
+    pixels: Array  # for estimation, which needs only grey
+    colour: Callable[[], Array] | None = None  # reads the colour that `pixels` left out
+    time_s: float | None = None  # in an animation
+
+
+def read_still(path: str | PathLike[str]) -> Still:
+    with reading(path, "a picture"), open_picture(path) as picture:
+        _refuse_frames(picture)
+        return _still(picture)
+
+
+def read_stills(path: str | PathLike[str]) -> Iterator[Still]:
+    """Every frame of a TIFF stack or an animation, or a photo's only one."""
+    with reading(path, "a picture"), open_picture(path) as picture:
+        pages, time_s = frame_pages(picture), 0.0
+        is_timed = len(pages) > 1 and picture.format in ANIMATED_FORMATS
+        for page in pages:
+            picture.seek(page)
+            check_pixels(*picture.size)
+            yield _still(picture)._replace(time_s=time_s if is_timed else None)
+            time_s += (picture.info.get("duration") or 100) / 1000  # browsers' time for none
+
+
+def count_frames(path: Path) -> tuple[int, bool]:
+    """How many, and whether they have times. A bad file counts one, and fails when it is read."""
+    if path.suffix.lower() not in SINGLE_FRAME_SUFFIXES:
+        with suppress(InputError), reading(path, "a picture"), open_picture(path) as picture:
+            return len(frame_pages(picture)), picture.format in ANIMATED_FORMATS
+    return 1, False
+
+
+def as_still(image: ImageLike, bgr: bool = False) -> Still:
     if isinstance(image, np.ndarray):
-        return _from_array(image, bgr)
+        return Still(_from_array(image, bgr))
     if isinstance(image, str | PathLike):
-        return read_image(image)
-    from PIL import Image, ImageOps
-
-    if not isinstance(image, Image.Image):
+        return read_still(image)
+    pillow = sys.modules.get("PIL.Image")  # whoever has one has imported it
+    if not (pillow and isinstance(image, pillow.Image)):
         raise InputError(f"expected a path, array or PIL image, got {type(image).__name__}")
     with reading(getattr(image, "filename", "") or "the PIL image", "a picture"):
-        return _from_pillow(ImageOps.exif_transpose(image))
+        return _still(image)
 
 
-def _from_pillow(picture: "Image.Image") -> Array:
+def decode_unchanged(picture: "Image.Image") -> Array:
+    """An unread file's numbers as they are stored, upright. Pillow scales some to other ranges."""
+    page, file = picture.tell(), _content(picture)
+    if picture.format == "TIFF":  # which OpenCV turns itself
+        pages = cv2.imdecodemulti(file, cv2.IMREAD_UNCHANGED, None, (page, page + 1))[1]
+        return _decoded(pages[0] if pages else None)
+    return _orientation(picture).apply(_decoded(cv2.imdecode(file, cv2.IMREAD_UNCHANGED)))
+
+
+def _refuse_frames(picture: "Image.Image") -> None:
+    if (count := len(frame_pages(picture))) > 1:
+        raise InputError(f"holds {count} frames, not one picture; read it with headwise.track")
+
+
+def _still(picture: "Image.Image") -> Still:
+    is_large = picture.width * picture.height >= _LARGE_JPEG_PIXELS
+    is_jpeg = picture.format in ("JPEG", "MPO") and picture.mode == "RGB" and not picture.tell()
+    path = getattr(picture, "filename", "")
+    if not (is_large and is_jpeg and path and _is_unread(picture)):
+        return Still(_decode(picture))
+    grey = cv2.imdecode(_content(picture), cv2.IMREAD_GRAYSCALE | cv2.IMREAD_IGNORE_ORIENTATION)
+    return Still(_orientation(picture).apply(_decoded(grey)), partial(read_image, path))
+
+
+def _decode(picture: "Image.Image") -> Array:
+    if _is_unread(picture) and _is_deep_colour(picture):  # Pillow would keep the top 8 bits
+        return _from_array(decode_unchanged(picture), bgr=True)
+    picture.load()  # a TIFF is turned by this, and loses its tag
+    orientation = _orientation(picture)
     if picture.mode not in ("L", "RGB", "F") and not picture.mode.startswith("I"):
         picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
-    return _from_array(np.asarray(picture), bgr=False)
+    return orientation.apply(_from_array(np.asarray(picture), bgr=False))
+
+
+def _is_unread(picture: "Image.Image") -> bool:
+    """So that its pixels are still those of its file, and not a caller's draft of them."""
+    return bool(getattr(picture, "tile", None)) and not getattr(picture, "decoderconfig", None)
+
+
+def _is_deep_colour(picture: Any) -> bool:
+    if picture.mode not in ("RGB", "RGBA"):
+        return False
+    layout = picture.tile[0].args
+    if picture.format == "TIFF":
+        return max(picture.tag_v2.get(_BITS_PER_SAMPLE, (1,))) > 8
+    if picture.format == "PPM":
+        return isinstance(layout, tuple) and layout[-1] > 255
+    return picture.format == "PNG" and ";16" in layout and not picture.is_animated
+
+
+def _content(picture: Any) -> Array:
+    if picture.filename and picture.format == "TIFF":  # a stack may be larger than memory
+        return np.memmap(picture.filename, np.uint8, "r")
+    picture.fp.seek(0)
+    return np.frombuffer(picture.fp.read(), np.uint8)
+
+
+def _decoded(pixels: Array | None) -> Array:
+    if pixels is None:
+        raise InputError("is truncated or damaged")
+    return pixels
+
+
+def _orientation(picture: "Image.Image") -> Orientation:
+    return Orientation.from_exif(picture.getexif().get(_EXIF_ORIENTATION, 1))
 
 
 def _from_array(image: Array, bgr: bool) -> Array:
@@ -81,7 +176,7 @@ def _from_array(image: Array, bgr: bool) -> Array:
     if alpha is not None:
         image = image[..., :3]
     if image.dtype != np.uint8:
-        image = _to_bytes(image)
+        image = to_bytes(image)
     # Uniform alpha hides nothing; screen grabs leave it at zero.
     if alpha is not None and alpha.min() < alpha.max():
         opacity = (alpha[..., 0] / alpha.max()).astype(np.float32)
@@ -92,7 +187,7 @@ def _from_array(image: Array, bgr: bool) -> Array:
     return image if packed_rows and image.strides[0] > 0 else np.ascontiguousarray(image)
 
 
-def _to_bytes(image: Array) -> Array:
+def to_bytes(image: Array) -> Array:
     """Nothing says how many bits are in use, so scale by the brightest values that are common."""
     if image.dtype.kind not in "uif":
         raise InputError(f"expected a picture of numbers, got {image.dtype}")

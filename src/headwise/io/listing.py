@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from headwise.errors import InputError, reading
+from headwise.io.numbering import in_frame_order
 
 
 def _suffixes(names: str) -> frozenset[str]:
@@ -22,6 +23,7 @@ VIDEO_SUFFIXES = _suffixes(
     "vro ts mts m2t m2ts tod wmv asf wtv flv ogv ogm rm rmvb mxf dv dav nut ivf y4m "
     "h264 264 h265 265 hevc mjpeg mjpg"
 )
+SINGLE_FRAME_SUFFIXES = _suffixes("jpg jpeg jpe jfif mpo bmp pgm ppm pnm jp2 j2k bin npy")
 ONLY_DEPTH_SUFFIXES = frozenset((".bin", ".npy"))
 DEPTH_SUFFIXES = ONLY_DEPTH_SUFFIXES | {".png", ".tif", ".tiff", ".pgm"}
 MEDIA_SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
@@ -81,19 +83,32 @@ def named_as_depth(path: Path) -> bool:
 def depth_files(source: str) -> list[Path]:
     """Where pictures and depth share a folder, their names tell them apart."""
     files = expand(source, DEPTH_SUFFIXES)
-    return [path for path in files if named_as_depth(path)] or files
+    return in_frame_order([path for path in files if named_as_depth(path)] or files)
 
 
 def frame_name(path: Path) -> tuple[str | int, ...]:
     """The same for `frame_0007_rgb.png`, `7.jpg` and `depth-007.npy`."""
-    words = re.findall(r"[0-9]+|[^\W0-9_]+", _KIND_WORDS.sub(" ", path.stem.casefold()))
+    # The zeros of 1.033 matter, so a fraction that starts with one stays text.
+    words = re.findall(
+        r"(?<=[0-9])\.0[0-9]+|[0-9]+|[^\W0-9_]+", _KIND_WORDS.sub(" ", path.stem.casefold())
+    )
     return tuple(int(word) if word.isascii() and word.isdigit() else word for word in words)
+
+
+def with_depth(paths: list[Path], source: str) -> list[tuple[Path | None, Path | None]]:
+    """The pictures among `paths`, each with its depth from a file, folder or pattern."""
+    depths = depth_files(source)
+    resolved = {path.resolve() for path in depths}
+    pictures = [path for path in paths if path.resolve() not in resolved]
+    if not pictures:
+        raise InputError(f"{paths[0]}: is named as both the picture and the depth")
+    if len(pictures) == 1 and os.path.isfile(source):  # the user has paired them
+        return [(pictures[0], depths[0])]
+    return list(zip(pictures, pair_with_depth(pictures, depths), strict=True))
 
 
 def pair_with_depth(pictures: list[Path], depths: list[Path]) -> list[Path | None]:
     """The depth file of each picture; None where a camera dropped that frame."""
-    if len(pictures) == len(depths) == 1:
-        return [depths[0]]
     for files in (pictures, depths):
         seen: dict[tuple[str | int, ...], Path] = {}
         for path in files:

@@ -1,54 +1,89 @@
-"""Video frames, upright and with square pixels, at the file's own times."""
+"""A video's frames at their own times, from a file, a pipe or an address."""
 
-import re
+import math
 from collections.abc import Iterator
 from contextlib import suppress
+from heapq import heappop, heappush
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import av
-import cv2
-import numpy as np
 
 from headwise.arrays import Array
 from headwise.errors import InputError, TruncatedError, describe, reading
+from headwise.io.clock import Clock, Sampler
+from headwise.io.decoded import Decoded, View
+from headwise.io.endings import is_cut
 from headwise.limits import MAX_PIXELS, check_pixels
 
 # A file with a video's name may be a playlist, which would open other files or the network.
-_ONLY_PLAIN_FILES = {
-    "protocol_whitelist": "file",
-    "format_whitelist": "mov,matroska,avi,gif,mpeg,mpegts,mpegvideo,asf,flv,ogg,mxf,dv,h264,hevc,"
-    "yuv4mpegpipe,m4v,wtv,rm,dhav,nut,ivf,mjpeg",
-}
-_LUMA_FIRST = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"}
-_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+PLAIN_FORMATS = (
+    "mov,matroska,avi,gif,mpeg,mpegts,mpegvideo,asf,flv,ogg,mxf,dv,h264,hevc,yuv4mpegpipe,m4v,"
+    "wtv,rm,dhav,nut,ivf,mjpeg,jpeg_pipe,mpjpeg"
+)
+_BARE_PICTURES = ("mjpeg", "jpeg_pipe", "mpjpeg")
+_LONGEST_BROADCAST_GAP_S = 10.0  # beyond it, ffmpeg too takes a jump for a join
+_CONCEALED = ~av.frame.DecodeError.missing_reference  # which a clean cut also causes
+
+
+def open_container(address: str, timeout: float | None = None, **settings: str) -> Any:
+    """`address` starts with its protocol, which is the only one allowed unless `settings` say."""
+    return av.open(
+        address,
+        container_options={
+            "protocol_whitelist": address.partition(":")[0],
+            "format_whitelist": PLAIN_FORMATS,
+            "fflags": "-genpts",  # PyAV's default makes up times in the order of decoding
+            **settings,
+        },
+        options={"max_pixels": str(MAX_PIXELS)},
+        timeout=timeout,
+    )
+
+
+def clock_for(container: Any) -> Clock:
+    return Clock(_LONGEST_BROADCAST_GAP_S if is_broadcast(container) else math.inf)
+
+
+def is_broadcast(container: Any) -> bool:
+    """Such a file can start anywhere, and be joined to another byte for byte."""
+    return bool(container.format.flags & av.format.Flags.ts_discont.value)
 
 
 class Video:
-    """Iterates over (seconds from the first frame, pixels).
+    """Iterates over (seconds from the first frame, pixels), which are RGB with `colour`.
 
-    Without `colour`, the pixels are the decoder's own luma plane, which costs nothing to take.
     A damaged file gives every frame that can be read, and then raises `TruncatedError`.
+    `source` is a file, or the name of a `container` that is already open.
     """
 
-    def __init__(self, path: Path, colour: bool = False, threads: int = 0) -> None:
-        self._path, self._colour = path, colour
-        with reading(path, "a video"):
-            self._container = av.open(
-                f"file:{path.absolute()}",
-                container_options=_ONLY_PLAIN_FILES,
-                options={"max_pixels": str(MAX_PIXELS)},
-            )
-            if not self._container.streams.video:
+    def __init__(
+        self, source: Path | str, colour: bool = False, threads: int = 0, container: Any = None
+    ) -> None:
+        self._name, self._colour = source, colour
+        self._path = None if container else Path(source)
+        with reading(source, "a video"):
+            self._container = container or open_container(f"file:{Path(source).absolute()}")
+            try:
+                self._stream = self._only_stream()
+                codec = self._stream.codec_context
+                check_pixels(codec.width or 1, codec.height or 1)  # zero until a frame is decoded
+            except BaseException:
                 self._container.close()
-                raise InputError("holds no video")
-            self._stream = self._container.streams.video[0]
-            codec = self._stream.codec_context
-            check_pixels(codec.width or 1, codec.height or 1)  # zero until a frame is decoded
+                raise
             codec.thread_type, codec.thread_count = "AUTO", threads
-        self.rate = float(self._stream.average_rate or self._stream.guessed_rate or 30)
-        self._duration_s = self._declared_duration()
-        self.length = self._stream.frames or round((self._duration_s or 0) * self.rate) or None
+        layout, stream = self._container.format, self._stream
+        self._is_bare = layout.name in _BARE_PICTURES or bool(
+            layout.flags & av.format.Flags.no_timestamps.value
+        )
+        # For a bare stream, FFmpeg's average is its default of 25 whatever the stream says.
+        stated = codec.framerate if self._is_bare else stream.average_rate or stream.guessed_rate
+        self.has_times = not self._is_bare or (bool(stated) and layout.name not in _BARE_PICTURES)
+        self.rate = float(stated or 25)
+        self.length = stream.frames or round(self.duration_s * self.rate) or None
+        self._clock = clock_for(self._container)
+        self._damage: list[str] = []
+        self._reached_s = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -57,77 +92,143 @@ class Video:
         self._container.close()
 
     def __iter__(self) -> Iterator[tuple[float, Array]]:
-        damage: list[str] = []
-        count, origin, time_s, shown_s = 0, None, 0.0, 1 / self.rate
-        for frame in self._decode(damage):
+        for decoded in self.frames():
+            yield decoded.time_s, decoded.rgb() if self._colour else decoded.grey()
+
+    @property
+    def duration_s(self) -> float:
+        """Zero if unknown."""
+        return max(self._container.duration or 0, 0) / av.time_base
+
+    def frames(self, fps: float | None = None, rate: float | None = None) -> Iterator[Decoded]:
+        """`fps` times a bare stream. With `rate`, only that many frames a second are given."""
+        fixed_rate, sampler = self._fixed_rate(fps), Sampler(rate)
+        stream, codec = self._stream, self._stream.codec_context
+        time_base, first_aspect = float(stream.time_base or 0), codec.sample_aspect_ratio
+        view = View(pixel_aspect=float(stream.sample_aspect_ratio or 1))
+        skipped: list[int] = []  # a heap of the stamps of packets that may have given no frame
+        count, time_s = 0, 0.0
+        for frame in self._decode(sampler if rate else None, skipped):
+            stamp = frame.best_effort_timestamp
+            while skipped and stamp is not None and skipped[0] <= stamp:
+                count += heappop(skipped) < stamp
+            if fixed_rate:
+                time_s, period_s = count / fixed_rate, 1 / fixed_rate
+            else:
+                stamp_s = None if stamp is None else stamp * time_base
+                period_s = frame.duration * time_base or 1 / self.rate
+                time_s = self._clock.tick(stamp_s, period_s, frame.key_frame)
+            if frame.key_frame or not count:  # which alone repeat what the stream says of itself
+                view = view.turned_by(frame)
+                if (aspect := codec.sample_aspect_ratio) != first_aspect:
+                    view, first_aspect = view._replace(pixel_aspect=float(aspect or 1)), aspect
+                with reading(self._name, "a video"):
+                    check_pixels(math.ceil(frame.width * view.pixel_aspect), frame.height)
+            if frame.decode_error_flags & _CONCEALED and count:
+                self._damage[1:] = [f"the frame at {time_s:.2f} s is incomplete"]
+            if sampler.wants(time_s):
+                yield Decoded(count, time_s, frame, view, period_s, self._clock.origin_s)
             count += 1
-            if origin is None:
-                origin = frame.time or 0.0
-            elif frame.time is not None and frame.time - origin > time_s:
-                time_s = frame.time - origin
-            else:  # a raw stream has no times, and a joined one may start them again
-                time_s += 1 / self.rate
-            shown_s = float((frame.duration or 0) * (frame.time_base or 0)) or shown_s
-            yield time_s, self._pixels(frame)
-        if self._duration_s and self._duration_s - time_s - shown_s > 0.25 + 2 * shown_s:
-            damage.append(f"it should last {self._duration_s:.2f} s")
-        if self._container.format.name == "gif" and not _has_gif_trailer(self._path):
-            damage.append("its end is missing")
         if not count:
-            raise InputError(f"{self._path}: has no frame that can be decoded")
-        if damage:
+            raise InputError(f"{self._name}: has no frame that can be decoded")
+        if cause := next(iter(self._damage), None) or self._missing_end():
             raise TruncatedError(
-                f"{self._path}: is truncated or damaged ({damage[0]}); "
+                f"{self._name}: is truncated or damaged ({cause}); "
                 f"the {count} frames that could be read, up to {time_s:.2f} s, were used"
             )
 
-    def _declared_duration(self) -> float | None:
-        stream, container = self._stream, self._container
-        if container.format.name == "avi":  # its duration shrinks with the file; its count does not
-            return stream.frames / self.rate
-        if stream.duration and stream.time_base:
-            return float(stream.duration * stream.time_base)
-        start_s = float((stream.start_time or 0) * (stream.time_base or 0))
-        if tag := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
-            return int(tag[1]) * 3600 + int(tag[2]) * 60 + float(tag[3]) - start_s
-        if container.duration and len(container.streams) == 1:  # sound may run on after the picture
-            return container.duration / av.time_base - start_s
+    def _only_stream(self) -> Any:
+        kinds = av.stream.Disposition
+        streams = [
+            stream
+            for stream in self._container.streams.video
+            if stream.codec_context and not stream.disposition & kinds.attached_pic
+        ]
+        if not streams:
+            raise InputError("holds no video that can be decoded")
+        shown = [stream for stream in streams if stream.disposition & kinds.default] or streams
+        if len(shown) > 1 and self._path:
+            raise InputError(
+                f"holds {len(shown)} videos; copy out each with "
+                "'ffmpeg -i FILE -map 0:v:N -c copy OUT.mkv', counting N from 0"
+            )
+        return shown[0]
+
+    def _fixed_rate(self, fps: float | None) -> float | None:
+        if self._is_bare:
+            if not (fps or self.has_times):
+                raise InputError(f"{self._name}: states no frame rate; give it with --fps")
+            return fps or self.rate
+        if fps and abs(fps / self.rate - 1) > 0.01:
+            raise InputError(
+                f"{self._name}: has its own times, at {self.rate:.4g} frames a second and not "
+                f"{fps:g}; --fps is for pictures and bare streams, and --rate reads fewer frames"
+            )
         return None
 
-    def _decode(self, damage: list[str]) -> Iterator[av.VideoFrame]:
+    def _missing_end(self) -> str | None:
+        container = self._container
+        if self._path and is_cut(self._path, container.format.name):
+            return "its end is missing"
+        # The whole file's length is compared, since sound may start earlier or last longer.
+        is_stated = container.duration_estimation_method == "stream" and not self._is_bare
+        if not is_stated or container.format.name in ("avi", "asf", "ogg", "gif"):
+            return None
+        if self.duration_s - self._reached_s > 0.25 + 2 / self.rate:
+            return f"it should last {self.duration_s:.2f} s"
+        return None
+
+    def _packets(self) -> Iterator[Any]:
+        """The video's. An empty one repeats the last frame, and is no input for a decoder."""
+        own, broadcast = self._stream.index, is_broadcast(self._container)
+        ends: dict[int, int] = {}
+        since_corrupt = None
         try:
-            for packet in self._container.demux(self._stream):
-                if packet.is_corrupt and not damage:
-                    damage.append("a packet is incomplete")
-                try:
-                    yield from packet.decode()
-                except av.FFmpegError as error:
-                    damage[:] = damage[:1] or [describe(error)]
+            for packet in self._container.demux():
+                if (stamp := packet.pts) is not None:
+                    end, index = stamp + (packet.duration or 0), packet.stream_index
+                    ends[index] = max(end, ends.get(index, end))
+                if packet.stream_index != own or not packet.size:
+                    continue
+                # A broadcast's packets are numbered, so those just before a join seem corrupt.
+                if packet.is_keyframe:
+                    since_corrupt = None
+                if packet.is_corrupt or since_corrupt is not None:
+                    since_corrupt = (since_corrupt or 0) + 1
+                    if since_corrupt > 2 or not broadcast:
+                        self._damage[1:] = ["a packet is incomplete"]
+                yield packet
         except av.FFmpegError as error:
-            damage.append(describe(error))
-            with suppress(av.FFmpegError):
-                yield from self._stream.decode(None)
+            self._damage.append(describe(error))
+        streams = self._container.streams
+        self._reached_s = max(
+            (float(end * (streams[n].time_base or 0)) for n, end in ends.items()), default=0.0
+        )
+        if "mov" in self._container.format.name:  # its length is counted from its first frame
+            self._reached_s -= max(self._container.start_time or 0, 0) / av.time_base
 
-    def _pixels(self, frame: av.VideoFrame) -> Array:
-        pixels: Array
-        if self._colour:
-            pixels = frame.to_ndarray(format="rgb24")
-        else:
-            luma = frame if frame.format.name in _LUMA_FIRST else frame.reformat(format="gray")
-            plane = luma.planes[0]
-            pixels = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)  # type: ignore[call-overload]
-            pixels = pixels[: frame.height, : frame.width]
-        if (aspect := self._stream.sample_aspect_ratio) and aspect != 1:
-            size = round(frame.width * aspect), frame.height
-            with reading(self._path, "a video"):
-                check_pixels(*size)
-            pixels = cv2.resize(pixels, size)
-        quarter_turns = round(frame.rotation / 90) % 4
-        return cv2.rotate(pixels, _TURNS[quarter_turns]) if quarter_turns else pixels
-
-
-def _has_gif_trailer(path: Path) -> bool:
-    """A GIF states no length, and FFmpeg takes a cut one for whole."""
-    with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - 32, 0))
-        return b"\0;" in file.read()
+    def _decode(self, sampler: Sampler | None, skipped: list[int]) -> Iterator[av.VideoFrame]:
+        stream, broadcast, started = self._stream, is_broadcast(self._container), False
+        codec, time_base = stream.codec_context, float(stream.time_base or 0)
+        can_skip = not (broadcast or self._is_bare or self._container.format.name == "avi")
+        earliest: dict[int, int] = {}  # the lowest stamp so far in each of the sampler's slots
+        for packet in self._packets():
+            if sampler and can_skip and started and packet.pts is not None:
+                slot = sampler.slot(packet.pts * time_base - self._clock.origin_s)
+                earliest[slot] = min(earliest.get(slot, packet.pts), packet.pts)
+                earliest.pop(slot - 100, None)
+                is_unwanted = earliest[slot] < packet.pts and not packet.is_discard
+                if is_unwanted:
+                    heappush(skipped, packet.pts)
+                    if codec.codec.intra_only:
+                        continue
+                codec.skip_frame = "NONREF" if is_unwanted else "DEFAULT"
+            try:
+                for frame in codec.decode(packet):
+                    started = True
+                    yield frame
+            except av.FFmpegError as error:
+                if started or not broadcast:
+                    self._damage[1:] = [describe(error)]
+        with suppress(av.FFmpegError):
+            yield from codec.decode(None)

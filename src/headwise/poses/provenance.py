@@ -25,6 +25,7 @@ class Provenance:
         smoothing_strength: where it is not 1.
         min_face: in pixels.
         fps: the rate given for pictures or for a stream without times.
+        rate: the most frames that were read in a second of video.
         fov: the horizontal field of view in degrees.
         camera: fx, fy, cx and cy, at `size`.
         distortion: that camera's, in OpenCV's order.
@@ -42,6 +43,7 @@ class Provenance:
     smoothing_strength: float | None = None
     min_face: float | None = None
     fps: float | None = None
+    rate: float | None = None
     fov: float | None = None
     camera: Numbers | None = None
     distortion: Numbers | None = None

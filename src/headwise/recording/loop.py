@@ -59,12 +59,11 @@ def process(
     estimator: Estimator,
     settings: Settings,
     on_error: OnError,
-    keep_pixels: bool = False,
 ) -> Iterator[FrameResult]:
     """Each frame with its heads. Bad input goes to `on_error`, and costs only itself."""
     smoothing = "live" if clip.live and settings.smoothing == "zero-lag" else settings.smoothing
     stream = Stream(estimator, settings, smoothing if clip.timed else None)
-    results = _estimates(clip, stream, on_error, keep_pixels)
+    results = _estimates(clip, stream, on_error)
     if clip.timed and smoothing == "zero-lag":
         timed = ((result, result.frame.time_s or 0.0, result.heads) for result in results)
         results = (FrameResult(r.frame, heads, r.made_with) for r, _, heads in without_lag(timed))
@@ -74,9 +73,7 @@ def process(
         on_error(error)
 
 
-def _estimates(
-    clip: Clip, stream: Stream, on_error: OnError, keep_pixels: bool
-) -> Iterator[FrameResult]:
+def _estimates(clip: Clip, stream: Stream, on_error: OnError) -> Iterator[FrameResult]:
     last_cause = None
     for frame in clip.read():
         if isinstance(frame, InputError):
@@ -94,4 +91,4 @@ def _estimates(
             last_cause = str(error)
             continue
         # Frames may wait for smoothing, and pixels are large.
-        yield result if keep_pixels else FrameResult(frame.without_pixels(), *result[1:])
+        yield FrameResult(frame.without_pixels(), *result[1:])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 from headwise import __version__
 from headwise.errors import UsageError
@@ -13,6 +13,7 @@ from headwise.estimation.alignment import Alignment
 from headwise.estimation.estimator import Estimator
 from headwise.geometry.camera import Camera
 from headwise.io.archive import model_path
+from headwise.io.clips import Reader
 from headwise.io.frames import Rig
 from headwise.io.rows import printable
 from headwise.poses.provenance import Numbers, Provenance
@@ -29,13 +30,16 @@ class Settings:
     alignment: Alignment = Alignment()
     smoothing: Smoothing = "zero-lag"
     fps: float | None = None
+    rate: float | None = None
 
     def __post_init__(self) -> None:
         if self.smoothing not in get_args(Smoothing):
             choices = ", ".join(get_args(Smoothing))
             raise UsageError(f"smoothing is one of {choices}, got {self.smoothing!r}")
-        if self.fps is not None and not 0 < self.fps < 1e6:
-            raise UsageError(f"fps is a positive number of frames a second, got {self.fps}")
+        self.reader()  # checks the rates
+
+    def reader(self, depth: str | None = None, **options: Any) -> Reader:
+        return Reader(self.rig, depth, self.fps, rate=self.rate, **options)
 
     def estimator(self, threads: int = 1, provider: str = "CPUExecutionProvider") -> Estimator:
         options = {"min_face": self.min_face, "providers": [provider], "alignment": self.alignment}
@@ -64,6 +68,7 @@ class Settings:
             smoothing=smoothing,
             min_face=self.min_face,
             fps=self.fps,
+            rate=self.rate,
             fov=rig.fov_deg,
             camera=None if rig.fov_deg else _intrinsics(camera),
             distortion=(camera and camera.distortion) or None,

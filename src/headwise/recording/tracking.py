@@ -7,7 +7,6 @@ from os import PathLike
 
 from headwise.errors import InputError
 from headwise.estimation.alignment import Alignment, Angles
-from headwise.io.clips import Reader
 from headwise.io.rows import Layout
 from headwise.poses.table import TableBuilder
 from headwise.recording.loop import process
@@ -26,6 +25,7 @@ def track(
     depth_scale: float | None = None,
     depth_camera: CameraLike = None,
     fps: float | None = None,
+    rate: float | None = None,
     min_face: float | None = None,
     smoothing: Smoothing = "zero-lag",
     raw: bool = False,
@@ -39,14 +39,15 @@ def track(
 
     Args:
         source: a video, picture, folder or pattern, or a list of them. A camera, such as
-            `"webcam"`, is read until Ctrl-C. None reads `depth` alone.
+            `"webcam"` or an `rtsp://` address, is read until Ctrl-C. None reads `depth` alone.
         model: a shipped model's name, or a model file.
         camera: a `Camera` or a calibration file. It puts the results in its axes, with positions.
         fov: the horizontal field of view in degrees, in place of `camera`.
         depth: a depth file, or a folder of them.
         depth_scale: millimetres in one unit of depth.
         depth_camera: for depth that is not registered to the pictures.
-        fps: treat pictures as the frames of one video at this rate.
+        fps: the frame rate of pictures, which makes them one video, or of a bare stream.
+        rate: read at most this many frames in a second of video.
         min_face: the smallest face to look for, in pixels.
         smoothing: `"zero-lag"`, which looks ahead, `"live"` or `"none"`.
         raw: add columns with the angles before smoothing.
@@ -79,10 +80,10 @@ def track(
 
     rig = make_rig(camera, fov, depth_camera, depth_scale)
     settings = Settings(
-        os.fspath(model), min_face, rig, Alignment(camera_tilt, neutral), smoothing, fps
+        os.fspath(model), min_face, rig, Alignment(camera_tilt, neutral), smoothing, fps, rate
     )
     named = [source] if isinstance(source, str | PathLike) else source or []
-    reader = Reader(rig, None if depth is None else os.fspath(depth), fps)
+    reader = settings.reader(None if depth is None else os.fspath(depth))
     clips = gather(reader, [os.fspath(name) for name in named], failed)
     estimator = settings.estimator(threads, provider)
     layout = Layout(evidence=any(clip.has_depth for clip in clips), raw=raw)

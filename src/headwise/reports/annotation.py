@@ -1,32 +1,32 @@
 """Annotated copies of pictures and video."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from fractions import Fraction
 from pathlib import Path
-from typing import Any
 
 from headwise.arrays import Array
-from headwise.errors import UsageError
+from headwise.errors import InputError, UsageError, reading, require
 from headwise.frame import Frame
 from headwise.head import Head
 from headwise.io.clips import Clip
 from headwise.io.files import replacing
+from headwise.io.images import open_picture
+from headwise.io.listing import ONLY_DEPTH_SUFFIXES
 from headwise.reports.drawing import annotated
 
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 _VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")
-_TICK = Fraction(1, 90_000)
 
 
 class Annotations:
     """One input goes to the file named; any number go into the folder named."""
 
     def __init__(self, target: Path, clips: list[Clip]) -> None:
-        inputs = {name: clip.timed for clip in clips for name in clip.sources}
+        inputs = {name: _suffixes(clip) for clip in clips for name in clip.sources}
         suffix = target.suffix.lower()
         if suffix and not target.is_dir():
-            allowed = _VIDEO_SUFFIXES if any(inputs.values()) else PICTURE_SUFFIXES
+            allowed = next(iter(inputs.values()), (suffix,))
             if len(inputs) > 1:
                 raise UsageError(
                     f"{target}: there are {len(inputs)} inputs; annotate into a folder"
@@ -38,10 +38,11 @@ class Annotations:
             self.paths = dict.fromkeys(inputs, target)
             return
         self.paths, taken = {}, set()
-        for name, timed in inputs.items():
-            source = Path(name.replace(":", "-"))
-            suffix = source.suffix if source.suffix.lower() in PICTURE_SUFFIXES else ".jpg"
-            suffix, stem, repeat = ".mp4" if timed else suffix, source.stem or "frames", 1
+        for name, allowed in inputs.items():
+            source = Path(re.sub("[:?*]", "-", name))
+            keeps_suffix = allowed != _VIDEO_SUFFIXES and source.suffix.lower() in allowed
+            suffix = source.suffix if keeps_suffix else allowed[0]
+            stem, repeat = "frames" if source.stem in ("", "-") else source.stem, 1
             while (
                 file := f"{stem}{f'-{repeat}' if repeat > 1 else ''}{suffix}"
             ).casefold() in taken:
@@ -51,46 +52,58 @@ class Annotations:
 
     @contextmanager
     def writing(self, clip: Clip) -> Iterator[Callable[[Frame, list[Head]], None]]:
-        if not clip.timed:
-            yield lambda frame, heads: save_picture(
-                annotated(frame, heads), self.paths[frame.source]
-            )
+        """Takes each frame in order. A picture that cannot be drawn raises `InputError`."""
+        if not clip.timed and not _is_stack(clip):
+            yield self._save_still
             return
         with replacing(self.paths[clip.name]) as draft, ExitStack() as files:
-            encoder = _Encoder(draft, files)
-            yield lambda frame, heads: encoder.write(annotated(frame, heads), frame.time_s or 0.0)
+            if clip.timed:
+                require("av", "av", "writing video")
+                from headwise.reports.encoding import Encoder
+
+                yield Encoder(draft, clip, files).write
+            else:
+                yield _page_writer(draft, files)
+
+    def _save_still(self, frame: Frame, heads: list[Head]) -> None:
+        drawn, profile = annotated(frame, heads), None
+        if Path(frame.source).suffix.lower() not in ONLY_DEPTH_SUFFIXES:
+            with reading(frame.source, "a picture"), open_picture(frame.source) as original:
+                profile = original.info.get("icc_profile")
+        is_rgb = profile and profile[16:20] == b"RGB "  # the copy is neither grey nor CMYK
+        try:
+            save_picture(drawn, self.paths[frame.source], profile if is_rgb else None)
+        except (ValueError, OSError) as error:
+            if getattr(error, "errno", None):  # the disk's fault, which every file would meet
+                raise
+            raise InputError(f"{frame.source}: its copy cannot be saved: {error}") from error
 
 
-def save_picture(pixels: Array, path: Path) -> None:
-    from PIL import Image
-
+def save_picture(pixels: Array, path: Path, icc_profile: bytes | None = None) -> None:
+    picture = require("PIL.Image", "pillow", "saving a picture").fromarray(pixels)
+    lossy = {"quality": 92} if path.suffix.lower() in (".jpg", ".jpeg", ".webp") else {}
     with replacing(path) as draft:
-        Image.fromarray(pixels).save(draft, quality=92)
+        picture.save(draft, icc_profile=icc_profile, **lossy)
 
 
-class _Encoder:
-    """H.264 at the frames' own times. The file is opened by the first frame, which has the size."""
+def _is_stack(clip: Clip) -> bool:
+    return not clip.timed and (clip.length or 0) > len(clip.stills)
 
-    def __init__(self, path: Path, files: ExitStack) -> None:
-        self._path, self._files = path, files
-        self._stream: Any = None
-        self._tick = -90
 
-    def write(self, pixels: Array, time_s: float) -> None:
-        import av
+def _suffixes(clip: Clip) -> tuple[str, ...]:
+    """Those that can hold its annotated copy; the first is the default."""
+    if clip.timed:
+        return _VIDEO_SUFFIXES
+    return (".tif", ".tiff") if _is_stack(clip) else PICTURE_SUFFIXES
 
-        if self._stream is None:
-            container = self._files.enter_context(av.open(f"file:{self._path}", "w"))
-            self._stream = container.add_stream(
-                "libx264", options={"crf": "20", "preset": "veryfast"}
-            )
-            codec = self._stream.codec_context
-            # Colour at half resolution needs even sides.
-            codec.height, codec.width = (side + side % 2 for side in pixels.shape[:2])
-            codec.pix_fmt = "yuv420p"
-            self._stream.time_base = codec.time_base = _TICK
-            self._files.callback(lambda: container.mux(self._stream.encode(None)))
-        frame = av.VideoFrame.from_ndarray(pixels, format="rgb24")
-        frame.pts = self._tick = max(round(time_s / _TICK), self._tick + 90)
-        frame.time_base = _TICK
-        self._stream.container.mux(self._stream.encode(frame))
+
+def _page_writer(path: Path, files: ExitStack) -> Callable[[Frame, list[Head]], None]:
+    from PIL import Image, TiffImagePlugin
+
+    stack = files.enter_context(TiffImagePlugin.AppendingTiffWriter(path, new=True))
+
+    def write(frame: Frame, heads: list[Head]) -> None:
+        Image.fromarray(annotated(frame, heads)).save(stack, "TIFF")
+        stack.newFrame()
+
+    return write
