@@ -32,11 +32,8 @@ def _report(what, outcome, chosen=slice(None)):
 
 
 def _coverage(what, outcome):
-    sigmas = (replace(outcome, order="headwise").errors() / outcome.sigma_deg[:, None])[
-        outcome.found
-    ]
     for n in (1, 2, 3):
-        row(f"{what}: angles within {n} sigma", 100 * np.mean(sigmas <= n), "%")
+        row(f"{what}: angles within {n} sigma", 100 * outcome.within_sigmas(n), "%")
 
 
 def accuracy(bench):

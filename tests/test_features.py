@@ -6,6 +6,7 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from support import PORTRAIT
 
+from headwise import features
 from headwise.classical.features import (
     FEATURES,
     DepthHog,
@@ -19,7 +20,7 @@ from headwise.classical.features import (
 )
 from headwise.classical.features.grid import LIGHT_NORMALISATIONS
 from headwise.classical.features.lbp import lbp_codes
-from headwise.classical.regressors import SupportVectorRegressor
+from headwise.regressors import SupportVectorRegressor
 
 FACE = PORTRAIT[120:320, 165:365, 1]
 Y, X = np.indices((200, 200), dtype=np.float32)
@@ -30,7 +31,7 @@ LENGTHS |= {"hpc": 9, "mcdp": 512, "grid": 225, "embedding": 393}
 
 @pytest.mark.parametrize("name", FEATURES)
 def test_every_descriptor_is_a_transformer_of_the_papers_length(name):
-    descriptor = clone(FEATURES[name]())
+    descriptor = clone(getattr(features, FEATURES[name].__name__)())
     patch = DOME if descriptor.needs_depth else FACE
     rows = descriptor.fit_transform([patch, np.zeros((31, 47), np.uint8)])
     assert rows.shape == (2, LENGTHS[name])

@@ -13,7 +13,7 @@ from headwise.frame import Frame
 from headwise.geometry import rotations
 from headwise.io.video import Video
 from headwise.research.datasets import Label, load_dataset
-from headwise.research.evaluation.outcome import Outcome
+from headwise.research.evaluation.result import Evaluation
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_stills_agree_with_video(data, estimator):
 def test_tracking_is_no_worse_than_single_frames(data, estimator):
     samples = load_dataset(data / "test/biwi_rgbd_11")
     single, tracker = headwise.evaluate(samples, estimator, use="colour"), Tracker(estimator)
-    tracked = Outcome.blank(single.faces, "tracked", "aflw")
+    tracked = Evaluation.blank(single.faces, "tracked", "aflw")
     for index, sample in enumerate(samples):
         frame = sample.load()
         tracked.predicted[index] = tracker.update(

@@ -3,6 +3,7 @@ import pytest
 from sklearn.svm import SVR
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from headwise import regressors
 from headwise.classical.regressors import (
     REGRESSORS,
     CascadeRegressor,
@@ -22,7 +23,7 @@ def waves(count, seed):
     return X, clean + rng.normal(0, NOISE, clean.shape), clean
 
 
-@parametrize_with_checks([kind() for kind in REGRESSORS.values()])
+@parametrize_with_checks([getattr(regressors, name)() for name in regressors.__all__])
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
 

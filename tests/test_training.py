@@ -1,16 +1,22 @@
 import json
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import PORTRAIT, rows, run, scene
+from commands import call
+from support import PORTRAIT, apart, rows, run, scene
 
 import headwise
 from headwise import Estimator, Recipe, UsageError
 from headwise.classical.features import Hog
+from headwise.classical.model import Pipeline
 from headwise.geometry import rotations
+from headwise.io.archive import open_archive
 from headwise.research.datasets import Label, Sample, load_dataset
-from headwise.research.evaluation.outcome import Outcome
+from headwise.research.evaluation.report import write_report
+from headwise.research.evaluation.result import Evaluation
 from headwise.research.training.examples import Examples
 from headwise.research.training.search import grid_search
 
@@ -113,11 +119,11 @@ def test_bad_settings_and_outputs(tmp_path, own_data):
 
 def test_the_metric_wraps_and_forgives_nothing():
     labels = [Label(rotations.from_euler((0, 0, roll))) for roll in (179, 0, 0)]
-    outcome = Outcome.blank(
+    result = Evaluation.blank(
         [(Sample("", None, [label]), label) for label in labels], "made up", "aflw"
     )
-    outcome.predicted[:2] = rotations.from_euler([(0, 0, -179), (0, 0, 180)])
-    summary = outcome.summary()
+    result.predicted[:2] = rotations.from_euler([(0, 0, -179), (0, 0, 180)])
+    summary = result.summary()
     assert summary["found"] == pytest.approx(2 / 3)
     assert summary["roll"] == pytest.approx({"mean": 91, "deviation": 89})
     assert summary["geodesic"]["mean"] == pytest.approx(91)
@@ -180,3 +186,71 @@ def test_networks_train_resume_and_export_on_a_users_data(tmp_path, own_data):
     assert rows(
         run("estimate", tmp_path / "p.png", "--model", tmp_path / "out/accurate.headwise").stdout
     )
+
+
+def test_a_model_carries_the_terms_of_the_networks_in_it(own_data):
+    theirs = open_archive("default").description["training"]["terms"]
+    for features, detector in (("grid", "none"), ("grid", "network"), ("embedding", "none")):
+        recipe = Recipe(features, "rvm", detector)
+        model = headwise.train(load_dataset(own_data)[:6], recipe=recipe, terms="Ours.")
+        terms = model.description["training"]["terms"]
+        assert terms.startswith("Ours.")
+        assert (theirs in terms) == any(name.endswith(".onnx") for name in model.members)
+
+
+@pytest.mark.parametrize("regressor", ["rvm", "svr"])
+def test_a_correction_to_the_network_ends_outside_the_poses_it_saw(tmp_path, own_data, regressor):
+    level = [
+        s for s in load_dataset(own_data) if abs(rotations.angles_of(s.labels[0].rotation)[2]) < 7
+    ]
+    headwise.train(level, tmp_path / "m", Recipe("embedding", regressor))
+    pipeline = Pipeline.from_archive(open_archive(tmp_path / "m"))
+    changes = []
+    for roll in (0, 45):
+        patch = scene((48, 48, 96, roll), size=(96, 96))
+        block = pipeline.features["embedding"].describe(patch)[None]
+        changes.append(apart(pipeline.predict([block])[0][0], block[0, :9].reshape(3, 3)))
+    assert changes[0] > 5
+    assert changes[1] < 0.01
+
+
+def test_within_sigmas_is_that_of_normal_errors_in_each_angle():
+    label = Label(np.eye(3))
+    result = Evaluation.blank([(Sample("", None, [label]), label)] * 2000, "made up", "aflw")
+    result.predicted[1:] = rotations.from_euler(np.random.default_rng(0).normal(0, 2, (1999, 3)))
+    result.sigma_deg[1:] = 2
+    expected = {"1": 0.683, "2": 0.954, "3": 0.997}
+    assert result.summary()["within_sigmas"] == pytest.approx(expected, abs=0.015)
+
+
+def test_experiments_are_aligned_and_an_impossible_split_costs_only_itself(own_data):
+    command = ("evaluate", own_data, "--experiments", "saeed,selim", "--detector", "none", "--json")
+    report = json.loads(call(*command, "--every", 12, "--align").stdout)
+    assert "4 folds" in report["Skipped"]["Selim, by protocol: frame"]
+    assert list(report["Selim, by protocol"]) == ["video", "subject"]
+    (saeed,) = (rows for title, rows in report.items() if "Tables 2 and 3" in title)
+    assert saeed["hog"]["aligned"]
+
+
+def test_a_fold_with_nothing_to_train_on_is_left_out_and_counted(own_data):
+    samples = load_dataset(own_data)[:13]
+    summary = headwise.cross_validate(samples, Recipe("grid", detector="none")).summary()
+    assert (summary["faces"], summary["found"], summary["skipped_folds"]) == (1, 1, 1)
+
+
+@pytest.mark.parametrize("name", ["report.html", "report.json"])
+def test_an_evaluation_replaces_only_its_own_report(tmp_path, name):
+    for _ in range(2):
+        write_report(tmp_path, "title", [])
+    (tmp_path / name).write_text("mine")
+    assert name in call("evaluate", "never read", "--report", tmp_path, status=2).stderr
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def test_the_papers_models_predict_without_scikit_learn_or_scipy():
+    code = (
+        "import sys, numpy, headwise\n"
+        "for name in ('svr', 'rvm', 'rvm-cascade', 'svr-rgbd'): headwise.Estimator(name)\n"
+        "print(*{'scipy', 'sklearn'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""

@@ -14,11 +14,13 @@ if TYPE_CHECKING:
     from headwise.estimation.estimator import Estimator as Estimator
     from headwise.geometry.camera import Camera as Camera
     from headwise.head import Head as Head
+    from headwise.poses.provenance import Provenance as Provenance
     from headwise.recording.recording import Recording as Recording
     from headwise.recording.tracking import track as track
     from headwise.reports.drawing import draw as draw
     from headwise.research.evaluation.api import cross_validate as cross_validate
     from headwise.research.evaluation.api import evaluate as evaluate
+    from headwise.research.evaluation.result import Evaluation as Evaluation
     from headwise.research.training.classical import train as train
     from headwise.research.training.recipe import Recipe as Recipe
     from headwise.tracking.tracker import Tracker as Tracker
@@ -30,12 +32,14 @@ _HOMES = {
     "Alignment": "estimation.alignment",
     "Camera": "geometry.camera",
     "Estimator": "estimation.estimator",
+    "Evaluation": "research.evaluation.result",
     "Gesture": "analysis.gestures.detector",
     "GestureDetector": "analysis.gestures.detector",
     "Head": "head",
     "HeadwiseError": "errors",
     "InputError": "errors",
     "ModelError": "errors",
+    "Provenance": "poses.provenance",
     "Recipe": "research.training.recipe",
     "Recording": "recording.recording",
     "Tracker": "tracking.tracker",

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
 from headwise.arrays import Array
 
@@ -24,6 +23,8 @@ class Joiner(NamedTuple):
         joiner = cls(mean, scale.astype(np.float32), np.zeros((0, 0), np.float32))
         if not components or components >= min(len(mean), len(blocks[0])):
             return joiner
+        from sklearn.utils.extmath import randomized_svd  # slow to import, and only for training
+
         axes = randomized_svd(joiner.join(blocks), components, n_iter=2, random_state=0)[2]
         # Rounded as a model file keeps them, so that training sees what inference will.
         return joiner._replace(components=axes.T.astype(np.float16).astype(np.float32))

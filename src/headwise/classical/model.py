@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from headwise.arrays import Array, Box
+from headwise.classical.coverage import corrected
 from headwise.classical.features import FEATURES, Descriptor, Embedding
 from headwise.classical.features.patch import DEPTH_SIZE, GREY_SIZE
 from headwise.classical.joining import Joiner
@@ -29,10 +30,7 @@ _LARGEST_SETTING = 2000  # no descriptor needs more; a damaged file must not ask
 
 
 def first_guess(features: Iterable[Descriptor], blocks: Sequence[Array]) -> Array | float:
-    """The angles that a regressor corrects: the network's, if its embedding is a feature.
-
-    Far from its training poses, such a model falls back on the network and not on their mean.
-    """
+    """The angles that a regressor corrects: the network's, if its embedding is a feature."""
     for feature, block in zip(features, blocks, strict=True):
         if isinstance(feature, Embedding):
             return rotations.to_euler(block[:, :9].reshape(-1, 3, 3).astype(float))
@@ -46,14 +44,17 @@ class Pipeline:
     features: dict[str, Descriptor]
     joiner: Joiner
     regressor: Regressor
+    seen: Array | None = None  # the poses within which it corrects the network
 
     def predict(self, blocks: Sequence[Array]) -> tuple[Array, Array | None]:
         """Rotations, and the deviation of an angle where the regressor gives one."""
         rows, start = self.joiner.join(blocks), first_guess(self.features.values(), blocks)
         if isinstance(self.regressor, SupportVectorRegressor):
-            return rotations.from_euler(start + self.regressor.predict(rows)), None
+            angles = corrected(start, self.regressor.predict(rows), self.seen)
+            return rotations.from_euler(angles), None
         angles, deviations = self.regressor.predict(rows, return_std=True)
-        return rotations.from_euler(start + angles), np.sqrt(np.mean(deviations**2, axis=1))
+        angles = corrected(start, angles, self.seen)
+        return rotations.from_euler(angles), np.sqrt(np.mean(deviations**2, axis=1))
 
     def to_archive(self, detector: str, networks: Archive, about: dict[str, Any]) -> Archive:
         """Networks that the model needs are copied in, so later releases cannot change it."""
@@ -78,6 +79,7 @@ class Pipeline:
         if regressor == "svr":  # its weights are bounded, so rounding its vectors is harmless
             learned["vectors"] = learned["vectors"].astype(np.float16)
         archive.add_arrays("regressor", learned)
+        archive.add_arrays("coverage", {} if self.seen is None else {"seen": self.seen})
         return archive
 
     @classmethod
@@ -97,7 +99,8 @@ class Pipeline:
         regressor = REGRESSORS[description["regressor"]["name"]](
             **description["regressor"]["parameters"]
         )
-        return cls(features, joiner, regressor.restore(archive.arrays("regressor")))
+        seen = archive.arrays("coverage").get("seen")
+        return cls(features, joiner, regressor.restore(archive.arrays("regressor")), seen)
 
 
 class ClassicalModel:

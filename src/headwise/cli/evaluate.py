@@ -47,7 +47,9 @@ def evaluate(
     pad: Annotated[int, Option(min=0, help="Grey pixels to put round tight crops.")] = 0,
     every: Annotated[int, Option(min=1, help="Take every nth picture.")] = 1,
     label_order: options.LabelOrder = "headwise",
-    report: Annotated[Path | None, Option(help="A folder for report.html and report.json.")] = None,
+    report: Annotated[
+        Path | None, Option(help="A folder for report.html and report.json, or an .html page.")
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
     """Score a model; or, with --features, cross-validate a recipe."""
@@ -68,48 +70,52 @@ def evaluate(
         mirror=mirror,
         max_rows=max_rows,
     )
-    trains = any((features, regressor, settings, search, protocol, test, experiments))
+    chooses = any((features, regressor, settings, search))
+    trains = any((chooses, detector, components, copies, protocol, test, experiments))
+    if experiments and chooses:
+        raise UsageError("each of the --experiments sets its own features, regressor and settings")
     if trains and (model or use != "both" or (pad and not test)):
         raise UsageError(
             "--model, --use and --pad score a fixed model; the other options train one"
         )
     if test and (protocol or experiments):
         raise UsageError("--test takes the place of --protocol and --experiments")
+    paths = reporting.report_paths(report) if report else ()  # a bad one fails before the work
     samples = load_dataset(data, label_order)[::every]
     if experiments:
-        study = Experiments(samples, recipe, protocol or "leave-two-out", folds, order, say)
-        findings = study.run(experiments.split(","))
+        study = Experiments(samples, recipe, protocol or "leave-two-out", folds, order, say, align)
+        sections = study.run(experiments.split(","))
     else:
         if test:
             fitted = train(samples, None, recipe, log=say)
-            outcome = api.evaluate(
+            result = api.evaluate(
                 load_dataset(test, label_order), fitted, order=order, pad=pad, log=say
             )
-            outcome = replace(outcome, protocol="across data sets")
+            result = replace(result, protocol="across data sets")
         elif trains:
-            outcome = api.cross_validate(
+            result = api.cross_validate(
                 samples, recipe, protocol or "subject", folds=folds, order=order, log=say
             )
         else:
-            outcome = api.evaluate(
+            result = api.evaluate(
                 samples, model or "default", order=order, use=use, pad=pad, log=say
             )
         name = f"{'+'.join(recipe.features)}, {recipe.regressor}" if trains else model or "default"
-        findings = reporting.of_outcome(name, outcome.without_offset() if align else outcome)
+        sections = reporting.sections_of(name, result.without_offset() if align else result)
     if as_json:
-        print(json.dumps(reporting.as_json(findings), indent=1))
+        print(json.dumps(reporting.as_json(sections), indent=1))
     else:
-        _print_tables(findings)
+        _print_tables(sections)
     if report:
-        reporting.write_report(report, f"Evaluation on {(test or data).resolve().name}", findings)
-        say(f"Saved {report / 'report.html'} and report.json")
+        reporting.write_report(report, f"Evaluation on {(test or data).resolve().name}", sections)
+        say(f"Saved {' and '.join(map(str, paths))}")
 
 
-def _print_tables(findings: list[Any]) -> None:
-    for finding in findings:
-        if rows := finding.table():
+def _print_tables(sections: list[Any]) -> None:
+    for section in sections:
+        if rows := section.table():
             widths = [max(len(cell) for cell in column) for column in zip(*rows, strict=True)]
-            print(f"{finding.title}\n{finding.note}")
+            print(f"{section.title}\n{section.note}")
             for first, *rest in rows:
                 cells = (cell.rjust(width) for cell, width in zip(rest, widths[1:], strict=True))
                 print(first.ljust(widths[0]), *cells, sep="  ")

@@ -1,4 +1,4 @@
-"""Descriptors of a face patch. Each is a scikit-learn transformer."""
+"""Descriptors of a face patch. `headwise.features` makes them scikit-learn transformers."""
 
 from headwise.classical.features.base import Descriptor
 from headwise.classical.features.embedding import Embedding

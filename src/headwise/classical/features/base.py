@@ -1,18 +1,18 @@
-"""What makes a descriptor a scikit-learn transformer."""
+"""What all descriptors share."""
 
 from collections.abc import Iterable
-from typing import Any, ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
 
 from headwise.arrays import Array
 from headwise.classical.features.patch import Patch
+from headwise.classical.parameters import Parameters
 from headwise.errors import InputError
 from headwise.geometry.crop import to_grey
 
 
-class Descriptor(TransformerMixin, BaseEstimator):
+class Descriptor(Parameters):
     """Turns face patches, given as `Patch` or as plain 2D arrays of any size, into rows."""
 
     needs_depth: ClassVar[bool] = False
@@ -21,6 +21,14 @@ class Descriptor(TransformerMixin, BaseEstimator):
         raise NotImplementedError
 
     def describe(self, patch: Patch | Array) -> Array:
+        """Describe one patch.
+
+        Args:
+            patch: a `Patch`, or a 2D array of any size.
+
+        Returns:
+            One row of float32.
+        """
         if not isinstance(patch, Patch):
             patch = Patch(depth_mm=patch) if self.needs_depth else Patch(to_grey(patch))
         pixels = patch.depth_mm if self.needs_depth else patch.grey
@@ -31,9 +39,6 @@ class Descriptor(TransformerMixin, BaseEstimator):
             pixels = pixels.astype(np.float32)
         return self.compute(pixels, patch).astype(np.float32, copy=False).ravel()
 
-    def fit(self, X: object, y: object = None) -> Self:
-        return self
-
     def transform(self, X: Iterable[Patch | Array]) -> Array:
         patches = list(X)
         if not patches:
@@ -42,12 +47,6 @@ class Descriptor(TransformerMixin, BaseEstimator):
         for row, patch in zip(rows, patches, strict=True):
             row[:] = self.describe(patch)
         return rows
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = tags.input_tags.two_d_array = False
-        tags.input_tags.three_d_array = True
-        return tags
 
 
 def standardised(values: Array) -> Array:

@@ -19,10 +19,13 @@ def _reader(network: bytes | None) -> PoseReader:
 
 
 class Embedding(Descriptor):
-    """The network's rotation (9), then its last hidden layer at length `hidden_weight`.
+    """The pose network's rotation (9 values), then its last hidden layer.
 
     The hidden layer is read from an upright crop, so it is the rotation that carries roll.
-    `network` is a pose network as ONNX; without it, that of `default` is used.
+
+    Args:
+        hidden_weight: the length that the hidden layer is scaled to.
+        network: a pose network as ONNX; by default that of the `default` model.
     """
 
     def __init__(self, hidden_weight: float = 1.0, network: bytes | None = None) -> None:

@@ -17,6 +17,13 @@ class Gabor(Descriptor):
 
     The response is the magnitude of the complex filter on the patch less its mean. The paper gives
     no wavelengths or widths; these are in pixels.
+
+    Args:
+        size: the patch is resized to this many pixels a side.
+        cell: a cell's side in pixels, which must divide `size`.
+        wavelengths: of the carriers.
+        angles: how many directions, over half a turn.
+        widths: the standard deviations of the envelopes.
     """
 
     def __init__(
@@ -38,7 +45,14 @@ class Gabor(Descriptor):
         return standardised(np.sqrt(medians))
 
     def responses(self, pixels: Array) -> Array:
-        """(filters, size, size), ordered by wavelength, then angle, then width."""
+        """The magnitude of every filter's response.
+
+        Args:
+            pixels: a grey patch.
+
+        Returns:
+            (filters, size, size), ordered by wavelength, then angle, then width.
+        """
         wavelengths, widths = (tuple(np.atleast_1d(v)) for v in (self.wavelengths, self.widths))
         margin = round(2 * max(widths))
         pixels = resized(pixels.astype(np.float32), self.size, self.size)

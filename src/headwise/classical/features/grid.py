@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from scipy.stats import rankdata
 
 from headwise.arrays import Array
 from headwise.classical.features.base import Descriptor, standardised
@@ -17,6 +16,12 @@ def _local_contrast(means: Array) -> Array:
     return detail / np.sqrt(energy + 0.1 * energy.mean() + 1e-6)
 
 
+def _ranks(means: Array) -> Array:
+    from scipy.stats import rankdata  # slow to import
+
+    return rankdata(means)
+
+
 def _retinex(means: Array) -> Array:
     logs = np.log(np.maximum(means, 0) + 0.05 * abs(means).mean() + 1e-6)
     return logs - cv2.GaussianBlur(logs, (0, 0), len(means) / 6)
@@ -24,14 +29,19 @@ def _retinex(means: Array) -> Array:
 
 LIGHT_NORMALISATIONS = {
     "standard": lambda means: means,  # the paper's: zero mean and unit deviation alone
-    "rank": rankdata,  # histogram equalisation: the same under any change of tone
+    "rank": _ranks,  # histogram equalisation: the same under any change of tone
     "retinex": _retinex,  # divides out slow changes of light
     "local-contrast": _local_contrast,
 }
 
 
 class IntensityGrid(Descriptor):
-    """`cells` x `cells` means; after `light`, they get zero mean and unit deviation."""
+    """Selim's grid of mean intensities, with zero mean and unit deviation: 225 values.
+
+    Args:
+        cells: across and down.
+        light: applied first: `standard` (nothing), `rank`, `retinex` or `local-contrast`.
+    """
 
     def __init__(self, cells: int = 15, light: str = "standard") -> None:
         self.cells, self.light = cells, light

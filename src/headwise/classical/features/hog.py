@@ -19,6 +19,13 @@ class Hog(Descriptor):
 
     The paper leaves open `signed` and `norm` (`l2`, `l2-hys` or `l1-sqrt`). Bin k is centred on
     k + 0.5 bin widths, clockwise from the x axis.
+
+    Args:
+        size: the patch is resized to this many pixels a side.
+        cell: a cell's side in pixels, which must divide `size`.
+        bins: of gradient direction.
+        signed: tell opposite directions apart.
+        norm: of each block.
     """
 
     def __init__(
@@ -50,6 +57,16 @@ class Hog(Descriptor):
 
 
 class DepthHog(Hog):
+    """`Hog` of a depth patch, with its holes filled and its background flat.
+
+    Args:
+        size: the patch is resized to this many pixels a side.
+        cell: a cell's side in pixels, which must divide `size`.
+        bins: of gradient direction.
+        signed: tell opposite directions apart.
+        norm: of each block.
+    """
+
     needs_depth = True
 
     def compute(self, pixels: Array, patch: Patch) -> Array:

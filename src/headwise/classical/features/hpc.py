@@ -14,6 +14,9 @@ class Hpc(Descriptor):
 
     The nearest point is the second percentile, so that a flying pixel cannot be it. Axes are
     those of the line of sight. A patch without `span_rad` is taken to be as wide as a face.
+
+    Args:
+        range_mm: points this far behind the nearest one are used.
     """
 
     needs_depth = True

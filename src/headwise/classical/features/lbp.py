@@ -23,7 +23,13 @@ def lbp_codes(pixels: Array) -> Array:
 
 
 class Lbp(Descriptor):
-    """The share of codes in equal ranges, for each cell: 3200 values at Saeed's settings."""
+    """The share of codes in equal ranges, for each cell: 3200 values at Saeed's settings.
+
+    Args:
+        size: the patch is resized to this many pixels a side.
+        cell: a cell's side in pixels, which must divide `size`.
+        bins: the ranges that the 256 codes are counted in.
+    """
 
     def __init__(self, size: int = 200, cell: int = 10, bins: int = 8) -> None:
         self.size, self.cell, self.bins = size, cell, bins
@@ -35,6 +41,14 @@ class Lbp(Descriptor):
 
 
 class DepthLbp(Lbp):
+    """`Lbp` of a depth patch, with its holes filled and its background flat.
+
+    Args:
+        size: the patch is resized to this many pixels a side.
+        cell: a cell's side in pixels, which must divide `size`.
+        bins: the ranges that the 256 codes are counted in.
+    """
+
     needs_depth = True
 
     def compute(self, pixels: Array, patch: Patch) -> Array:

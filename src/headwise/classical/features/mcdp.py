@@ -12,6 +12,9 @@ class Mcdp(Descriptor):
     """Standardised mean depth in the cells of four grids of (columns, rows): 512 values.
 
     Means skip missing depth and the background; a cell with nothing else counts as background.
+
+    Args:
+        grids: (columns, rows) of each scale.
     """
 
     needs_depth = True

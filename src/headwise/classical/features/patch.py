@@ -14,9 +14,17 @@ BACKGROUND_MM = 150.0  # behind the middle of the face
 
 
 class Patch(NamedTuple):
+    """A square cut around one face.
+
+    Attributes:
+        grey: 2D, of any size.
+        depth_mm: the same square in millimetres; zero where unknown.
+        span_rad: the angle that the patch's width covers, if a camera is known.
+    """
+
     grey: Array | None = None
-    depth_mm: Array | None = None  # zero where unknown
-    span_rad: float | None = None  # the angle that the patch's width covers
+    depth_mm: Array | None = None
+    span_rad: float | None = None
 
 
 def cut_patch(

@@ -1,4 +1,4 @@
-"""Kernel regressors with several outputs. Each is a scikit-learn estimator."""
+"""Kernel regressors with several outputs. `headwise.regressors` makes them scikit-learn's."""
 
 from headwise.classical.regressors.cascade import CascadeRegressor
 from headwise.classical.regressors.kernel import Regressor

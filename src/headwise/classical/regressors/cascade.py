@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.cluster import KMeans
 
 from headwise.arrays import Array
 from headwise.classical.regressors.kernel import Regressor, squared_distances
@@ -15,11 +14,18 @@ _LEAST_ROWS = 40  # for each child
 
 
 class CascadeRegressor(Regressor):
-    """A coarse RVM routes to `branching` children, down to `depth` levels below the root.
+    """A tree of RVMs, in which a coarse one blends children trained on narrower ranges.
 
     Children sit at k-means centres of the targets. A child's weight falls to zero continuously
-    as the coarse answer leaves its range, so the blend has no jumps. `overlap` widens the ranges
-    that the children train on, in units of the mean squared distance to the nearest centre.
+    as the coarse answer leaves its range, so the blend has no jumps.
+
+    Args:
+        gamma: of the kernel; `"scale"` is 1 / (features x variance), as in scikit-learn.
+        depth: the levels below the root.
+        branching: the children of each node.
+        overlap: widens the ranges that the children train on, in units of the mean squared
+            distance to the nearest centre.
+        max_vectors: the most relevance vectors of each RVM.
     """
 
     _learned = ("n_features_in", "flat", "centres", "reach")
@@ -36,6 +42,17 @@ class CascadeRegressor(Regressor):
         self.depth, self.branching, self.overlap = depth, branching, overlap
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from rows and their targets.
+
+        Args:
+            X: (rows, features).
+            y: (rows,) or (rows, outputs).
+
+        Returns:
+            The regressor.
+        """
+        from sklearn.cluster import KMeans
+
         rows, targets = self._check_fit(X, y)
         self.coarse_ = RelevanceVectorRegressor(self.gamma_, self.max_vectors, 2000)
         self.coarse_.fit(rows, targets)
@@ -49,12 +66,21 @@ class CascadeRegressor(Regressor):
         for excess in self._excess(targets).T:
             near = excess <= max(self.overlap, np.sort(excess)[_LEAST_ROWS])
             child = CascadeRegressor(
-                **self.get_params() | {"gamma": self.gamma_, "depth": self.depth - 1}
+                self.gamma_, self.depth - 1, self.branching, self.overlap, self.max_vectors
             )
             self.children_.append(child.fit(rows[near], targets[near]))
         return self
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
+        """Estimate the targets of rows.
+
+        Args:
+            X: (rows, features).
+            return_std: also give each answer's standard deviation, from the blend of the children.
+
+        Returns:
+            The means, shaped as `y` was; with `return_std`, (means, deviations).
+        """
         rows = self._check_predict(X)
         mean, deviation = self.coarse_.predict(rows, return_std=True)
         if self.children_:

@@ -1,17 +1,16 @@
 """The Gaussian kernel, and what both kernel regressors share."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from headwise.arrays import Array
+from headwise.classical.parameters import Parameters
 
 _ROWS_AT_ONCE = 2048
-_FLOATS = (np.float64, np.float32)
+FLOATS = (np.float64, np.float32)
 
 
 def squared_norms(rows: Array) -> Array:
@@ -33,11 +32,18 @@ def gaussian(distances: Array, gamma: float) -> Array:
     return np.exp(distances, out=distances)
 
 
-class Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
-    """Several outputs, and learned state that is plain arrays, so that it saves without pickle."""
+class Regressor(Parameters):
+    """Several outputs, and learned state that is plain arrays, so that it saves without pickle.
+
+    Only fitting imports scikit-learn and SciPy.
+    """
 
     gamma: float | str
     _learned: ClassVar[tuple[str, ...]]
+    predict: Callable[..., Any]
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        raise NotImplementedError
 
     def arrays(self) -> dict[str, Array]:
         return {name: np.asarray(getattr(self, name + "_")) for name in self._learned}
@@ -49,7 +55,7 @@ class Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _check_fit(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
         """Rows, and targets as columns; also settles `gamma_`."""
-        rows, targets = validate_data(self, X, y, dtype=_FLOATS, multi_output=True, y_numeric=True)
+        rows, targets = self._validate_fit(X, y)
         if self.gamma == "scale":
             self.gamma_ = 1 / (rows.shape[1] * float(rows.var()) or 1)
         elif isinstance(self.gamma, str) or not self.gamma > 0:
@@ -63,13 +69,25 @@ class Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         # scikit-learn's full check takes longer than predicting one row.
         if (
             type(X) is np.ndarray
-            and X.dtype in _FLOATS
+            and X.dtype in FLOATS
             and X.shape == (1, getattr(self, "n_features_in_", None))
             and np.isfinite(X).all()
         ):
             return X
-        check_is_fitted(self)
-        return validate_data(self, X, dtype=_FLOATS, reset=False)
+        return self._validate_predict(X)
+
+    def _validate_fit(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
+        from sklearn.utils import check_X_y
+
+        rows, targets = check_X_y(X, y, dtype=FLOATS, multi_output=True, y_numeric=True)
+        self.n_features_in_ = rows.shape[1]
+        return rows, targets
+
+    def _validate_predict(self, X: ArrayLike) -> Array:
+        rows = np.asarray(X)
+        if rows.shape[1:] != (self.n_features_in_,) or not np.isfinite(rows).all():
+            raise ValueError(f"expected rows of {self.n_features_in_} finite numbers")
+        return rows if rows.dtype in FLOATS else rows.astype(float)
 
     def _shaped(self, values: Array) -> Array:
         return values[:, 0] if self.flat_ else values

@@ -12,14 +12,20 @@ from headwise.classical.regressors.kernel import (
     in_chunks,
     squared_distances,
 )
-from headwise.classical.regressors.sparse_bayes import SparseBayes
 
 
 class RelevanceVectorRegressor(KernelRegressor):
-    """Gaussian kernel exp(-gamma * |a - b|^2), with one set of relevance vectors for all outputs.
+    """The multivariate relevance vector machine (Thayananthan et al. 2006).
 
-    Every row counts in the fit, but at most `max_candidates`, drawn with a fixed seed, may become
-    relevance vectors; memory is 16 bytes for each pair of those. `tol` is in nats.
+    The kernel is exp(-gamma * |a - b|^2). All outputs share one set of relevance vectors, and each
+    has its own noise. After fitting, `relevance_` has the vectors' row numbers.
+
+    Args:
+        gamma: of the kernel; `"scale"` is 1 / (features x variance), as in scikit-learn.
+        max_vectors: the most relevance vectors.
+        max_candidates: every row counts in the fit, but only this many, drawn with a fixed seed,
+            may become relevance vectors. Memory is 16 bytes for each pair of them.
+        tol: stop when no step adds this many nats to the marginal likelihood.
     """
 
     _learned = (*KernelRegressor._learned, "kernel_mean", "roots", "noise_variance")
@@ -35,6 +41,17 @@ class RelevanceVectorRegressor(KernelRegressor):
         self.max_vectors, self.max_candidates = max_vectors, max_candidates
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from rows and their targets.
+
+        Args:
+            X: (rows, features).
+            y: (rows,) or (rows, outputs).
+
+        Returns:
+            The regressor.
+        """
+        from headwise.classical.regressors.sparse_bayes import SparseBayes  # needs SciPy
+
         rows, targets = self._check_fit(X, y)
         self.centre_ = rows.mean(0)
         rows = rows - self.centre_
@@ -58,7 +75,15 @@ class RelevanceVectorRegressor(KernelRegressor):
         return self
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
-        """The mean; with `return_std`, also the deviation from noise and unsure weights."""
+        """Estimate the targets of rows.
+
+        Args:
+            X: (rows, features).
+            return_std: also give each answer's standard deviation, from noise and unsure weights.
+
+        Returns:
+            The means, shaped as `y` was; with `return_std`, (means, deviations).
+        """
         means, variances = [], []
         for rows in in_chunks(self._check_predict(X)):
             basis = self._kernel(rows) - self.kernel_mean_

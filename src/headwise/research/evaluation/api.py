@@ -15,7 +15,7 @@ from headwise.frame import Frame
 from headwise.geometry.boxes import overlap
 from headwise.io.archive import Archive
 from headwise.research.datasets import Data, Sample, load_dataset
-from headwise.research.evaluation.outcome import Outcome
+from headwise.research.evaluation.result import Evaluation
 from headwise.research.training.classical import fit_pipeline
 from headwise.research.training.examples import Examples
 from headwise.research.training.folds import split
@@ -32,10 +32,25 @@ def evaluate(
     use: str = "both",
     pad: int = 0,
     log: Log = silent,
-) -> Outcome:
-    """Run a model on whole pictures, detection included.
+) -> Evaluation:
+    """Run a model on whole labelled pictures, detection included.
 
-    `use` is `colour`, `depth` or `both`. `pad` surrounds tight crops with that many grey pixels.
+    Args:
+        data: a data set's folder or file, in any layout that docs/training.md lists.
+        model: a shipped model's name, a model file, what `train` gave, or an `Estimator`.
+        order: the Euler order of the errors: `aflw`, `headwise`, `biwi` or `openface`.
+        use: what the model is shown: `colour`, `depth` or `both`.
+        pad: grey pixels to put round tight crops.
+        log: is given each line of progress.
+
+    Returns:
+        The answers beside their labels.
+
+    Raises:
+        InputError: the data cannot be read, or has no labelled face.
+
+    Example:
+        >>> headwise.evaluate("my_data", "accurate").summary()["mae"]
     """
     estimator = model if isinstance(model, Estimator) else Estimator(model)
     samples = [_restricted(sample, use, pad) for sample in load_dataset(data)]
@@ -44,7 +59,7 @@ def evaluate(
     ]
     if not faces:
         raise InputError("the data set has no labelled faces")
-    outcome, row, unmatched = Outcome.blank(faces, "fixed model", order), 0, 0
+    result, row, unmatched = Evaluation.blank(faces, "fixed model", order), 0, 0
     for sample in counted(samples, log, "pictures scored"):
         frame = sample.load()
         with reading(sample.name, "a test picture"):
@@ -56,12 +71,12 @@ def evaluate(
             head = None if index is None else heads.pop(index)
             if _counts(label.rotation, label.box):
                 if head:
-                    outcome.predicted[row], outcome.sigma_deg[row] = head.matrix, head.sigma_deg
+                    result.predicted[row], result.sigma_deg[row] = head.matrix, head.sigma_deg
                 row += 1
         unmatched += sum(all(overlap(h.box, box) < 0.25 for box in sample.ignore) for h in heads)
     if all(sample.complete for sample in samples):
-        return replace(outcome, unmatched_per_picture=unmatched / len(samples))
-    return outcome
+        return replace(result, unmatched_per_picture=unmatched / len(samples))
+    return result
 
 
 def _counts(rotation: Array | None, box: tuple[float, ...] | None) -> bool:
@@ -77,7 +92,8 @@ def _restricted(sample: Sample, use: str, pad: int) -> Sample:
         else label
         for label in sample.labels
     ]
-    return replace(sample, load=partial(_load, sample, use, pad), labels=labels)
+    ignore = [(x + pad, y + pad, w, h) for x, y, w, h in sample.ignore]
+    return replace(sample, load=partial(_load, sample, use, pad), labels=labels, ignore=ignore)
 
 
 def _load(sample: Sample, use: str, pad: int) -> Frame:
@@ -104,8 +120,28 @@ def cross_validate(
     folds: int = 4,
     order: str = "aflw",
     log: Log = silent,
-) -> Outcome:
-    """Train and test on splits of one data set. By default no person is on both sides."""
+) -> Evaluation:
+    """Train and test a recipe on splits of one data set.
+
+    Args:
+        data: a data set's folder or file, in any layout that docs/training.md lists.
+        recipe: what to train; by default HOG with an SVR.
+        protocol: `subject`, `leave-two-out`, `video`, `frame`, `within-person` or `unseen-video`.
+            Only the first two keep a person from being on both sides.
+        folds: how many, for `subject`, `video`, `frame` and `within-person`.
+        order: the Euler order of the errors: `aflw`, `headwise`, `biwi` or `openface`.
+        log: is given each line of progress.
+
+    Returns:
+        Each face's answer from the fold that held it out. A fold with fewer than two faces to
+        train on is left out, and counted in `skipped_folds`.
+
+    Raises:
+        InputError: the data cannot be read, or cannot be split that way.
+
+    Example:
+        >>> headwise.cross_validate("my_data", headwise.Recipe("grid", "rvm")).errors().mean(0)
+    """
     recipe, samples = recipe or Recipe(), load_dataset(data)
     split(samples, protocol, folds)  # refuse an impossible protocol before the long part
     return score_recipe(Examples(samples, recipe, log), recipe, protocol, folds, order, log)
@@ -119,11 +155,14 @@ def score_recipe(
     order: str,
     log: Log = silent,
     inspect: Callable[[Pipeline], None] = lambda pipeline: None,
-) -> Outcome:
+) -> Evaluation:
     """`inspect` is shown each fold's pipeline."""
-    splits = split([sample for sample, _ in examples.faces], protocol, folds)
+    every = split([sample for sample, _ in examples.faces], protocol, folds)
+    splits = [fold for fold in every if len(examples.rows_of(fold[0], copies=True)) > 1]
+    if not splits:
+        raise InputError(f"no fold of the protocol '{protocol}' has two faces to train on")
     tested = np.sort(np.concatenate([test for _, test in splits]))
-    outcome = Outcome.blank([examples.faces[face] for face in tested], protocol, order)
+    result = Evaluation.blank([examples.faces[face] for face in tested], protocol, order)
     for number, (train, test) in enumerate(splits, 1):
         if len(rows := examples.rows_of(test, copies=False)):
             pipeline = fit_pipeline(examples, train, recipe, log)
@@ -131,8 +170,8 @@ def score_recipe(
                 examples.blocks(pipeline.features.values(), rows)
             )
             places = np.searchsorted(tested, examples.face_of_row[rows])
-            outcome.predicted[places] = np.array([examples.rows[r].sight for r in rows]) @ matrices
-            outcome.sigma_deg[places] = deviations
+            result.predicted[places] = np.array([examples.rows[r].sight for r in rows]) @ matrices
+            result.sigma_deg[places] = deviations
             inspect(pipeline)
         log(f"fold {number} of {len(splits)} done")
-    return outcome
+    return replace(result, skipped_folds=len(every) - len(splits))

@@ -2,9 +2,10 @@
 
 import timeit
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -19,9 +20,9 @@ from headwise.classical.viola_jones import PAPER_COARSE_STEP, ViolaJones
 from headwise.errors import InputError, UsageError
 from headwise.research.datasets import Sample
 from headwise.research.evaluation.api import score_recipe
-from headwise.research.evaluation.findings import Finding, PoseGrids, Scores, Sweep
-from headwise.research.evaluation.outcome import Outcome
-from headwise.research.evaluation.report import ERRORS_NOTE, closer_look
+from headwise.research.evaluation.report import breakdowns, errors_note
+from headwise.research.evaluation.result import Evaluation
+from headwise.research.evaluation.sections import PoseGrids, Scores, Section, Skipped, Sweep
 from headwise.research.training.examples import Examples
 from headwise.research.training.folds import split
 from headwise.research.training.recipe import Recipe
@@ -34,6 +35,12 @@ _WIDTHS, _GRIDS = (1, 3, 5, 7.5, 10, 13, 20, 30, 55), (5, 8, 10, 12, 15, 18, 20)
 _CASCADES = ((1, 4), (1, 8), (1, 16), (2, 3), (2, 4))
 
 
+class _Trial(NamedTuple):
+    result: Evaluation
+    summary: dict[str, Any]
+    pipeline: Pipeline  # of the last fold
+
+
 @dataclass
 class Experiments:
     """`base` gives the detector, the copies and the limits; each experiment sets the rest."""
@@ -44,8 +51,10 @@ class Experiments:
     folds: int
     order: str
     log: Log
+    align: bool = False
+    _skipped: dict[str, str] = field(default_factory=dict, init=False)
 
-    def run(self, names: list[str]) -> list[Finding]:
+    def run(self, names: list[str]) -> list[Section]:
         known = {
             "saeed": self._saeed,
             "detection": self._detection,
@@ -59,9 +68,28 @@ class Experiments:
         if not self._possible(self.protocol):
             self.protocol = next(filter(self._possible, ("subject", "video", "frame")), "frame")
             self.log(f"too few people for that protocol: splitting by {self.protocol}")
-        return [
-            finding for name in known if {name, "all"} & set(names) for finding in known[name]()
-        ]
+        sections: list[Section] = []
+        for name in (name for name in known if {name, "all"} & set(names)):
+            with self._or_skip(name):
+                sections += (s for s in known[name]() if not isinstance(s, Scores) or s.rows)
+        if not sections:
+            raise InputError(next(iter(self._skipped.values())))
+        if self._skipped:
+            sections.append(Skipped("Skipped", "The data does not allow these.", self._skipped))
+        return sections
+
+    @contextmanager
+    def _or_skip(self, what: str) -> Iterator[None]:
+        """One trial that the data does not allow must not cost hours of others."""
+        try:
+            yield
+        except InputError as error:
+            self._skipped[what] = str(error)
+            self.log(f"skipped {what}: {error}")
+
+    @property
+    def _note(self) -> str:
+        return errors_note(self.align)
 
     def _possible(self, protocol: str) -> bool:
         try:
@@ -85,9 +113,7 @@ class Experiments:
         locator = CascadeLocator(cascades)
         return Examples(self.samples, recipe, self.log, locator, whiten=whiten, from_boxes=False)
 
-    def _score(
-        self, examples: Examples, recipe: Recipe, protocol: str | None = None
-    ) -> tuple[Outcome, dict[str, Any], Pipeline]:
+    def _score(self, examples: Examples, recipe: Recipe, protocol: str | None = None) -> _Trial:
         self.log(
             f"{'+'.join(recipe.features)} with {recipe.regressor} {dict(recipe.settings) or ''}"
         )
@@ -100,37 +126,52 @@ class Experiments:
                 vectors.append(len(pipeline.regressor.vectors_))
 
         protocol = protocol or self.protocol
-        outcome = score_recipe(examples, recipe, protocol, self.folds, self.order, inspect=inspect)
+        result = score_recipe(examples, recipe, protocol, self.folds, self.order, inspect=inspect)
+        if not result.found.any():
+            raise InputError("no test face was found")
+        result = result.without_offset() if self.align else result
         counts = {"vectors": round(float(np.mean(vectors)))} if vectors else {}
-        return outcome, outcome.summary() | counts, last[0]
+        return _Trial(result, result.summary() | counts, last[0])
 
-    def _saeed(self) -> Iterator[Finding]:
+    def _summaries(
+        self, what: str, examples: Examples, recipes: dict[str, Recipe], protocol: str | None = None
+    ) -> dict[str, dict[str, Any]]:
+        rows = {}
+        for name, recipe in recipes.items():
+            with self._or_skip(f"{what}: {name}"):
+                rows[name] = self._score(examples, recipe, protocol).summary
+        return rows
+
+    def _saeed(self) -> Iterator[Section]:
         whitened = " on a whitened background" * self._has_depth
         if self.base.detector == "viola-jones":
-            frontal = self._examples(ViolaJones(profile=False), whiten=False)
-            yield from self._table("Saeed, Table 2: the frontal cascade", frontal, False)
+            with self._or_skip(title := "Saeed, Table 2: the frontal cascade"):
+                frontal = self._examples(ViolaJones(profile=False), whiten=False)
+                yield from self._table(title, frontal, False)
             title = f"Saeed, Table 3: frontal and profile cascades{whitened}"
             yield from self._table(title, self._examples(ViolaJones()), True)
         else:
             title = f"Saeed, Tables 2 and 3, with the detector '{self.base.detector}'{whitened}"
             yield from self._table(title, self._examples(), True)
 
-    def _table(self, title: str, examples: Examples, in_full: bool) -> Iterator[Finding]:
-        rows, times, outcomes = {}, {}, {}
+    def _table(self, title: str, examples: Examples, in_full: bool) -> Iterator[Section]:
+        rows, times, results = {}, {}, {}
         for features in _SAEED_ROWS:
-            if self._has_depth or not self._recipe(features).needs_depth:
-                outcomes[features], rows[features], pipeline = self._score(
+            if self._recipe(features).needs_depth and not self._has_depth:
+                continue
+            with self._or_skip(f"{title}: {features}"):
+                results[features], rows[features], pipeline = self._score(
                     examples, self._recipe(features)
                 )
                 times[features] = _times(pipeline, examples.rows[0].patch)
                 examples.forget_features()
-        yield Scores(title, ERRORS_NOTE + " The data has no depth." * (not self._has_depth), rows)
-        if in_full:
+        yield Scores(title, self._note + " The data has no depth." * (not self._has_depth), rows)
+        if in_full and rows:
             yield Scores("Saeed, Table 4: time for one face", "Medians, on one thread.", times)
             best = min(rows, key=lambda name: rows[name]["mae"])
-            yield from closer_look(best, outcomes[best])
+            yield from breakdowns(best, results[best])
 
-    def _detection(self) -> Iterator[Finding]:
+    def _detection(self) -> Iterator[Section]:
         rows, grids = {}, []
         variants = [(False, False), (True, False)] + [(False, True), (True, True)] * self._has_depth
         trials = {
@@ -146,42 +187,42 @@ class Experiments:
         )
         for name, (cascades, whiten) in trials.items():
             recipe = self._recipe(_SAEED_ROWS[-1] if self._has_depth else "hog")
-            outcome, rows[name], _ = self._score(self._examples(cascades, whiten), recipe)
-            grids.append(
-                PoseGrids(
-                    f"Viola-Jones over poses: {name}",
-                    f"Errors are of {'+'.join(recipe.features)}.",
-                    outcome,
-                )
-            )
+            with self._or_skip(f"Saeed, detection: {name}"):
+                result, rows[name], _ = self._score(self._examples(cascades, whiten), recipe)
+                note = f"Errors are of {'+'.join(recipe.features)}."
+                grids.append(PoseGrids(f"Viola-Jones over poses: {name}", note, result))
         note = " Whitening needs depth, which the data lacks." * (not self._has_depth)
-        yield Scores("Saeed, detection", ERRORS_NOTE + note, rows)
+        yield Scores("Saeed, detection", self._note + note, rows)
         yield from grids
 
-    def _selim(self) -> Iterator[Finding]:
+    def _selim(self) -> Iterator[Section]:
         examples, grid = self._examples(whiten=False), partial(self._recipe, "grid", "rvm")
         own = "within-person" if self._possible("within-person") else "frame"
-        widths = {str(width): self._score(examples, grid(width=width), own)[1] for width in _WIDTHS}
-        yield Sweep("Selim, Figure 3: kernel width", ERRORS_NOTE, widths, "kernel width")
-        sizes = {str(n): self._score(examples, grid(**{"grid.cells": n}), own)[1] for n in _GRIDS}
-        yield Sweep("Selim, Figure 4: grid size", ERRORS_NOTE, sizes, "cells across")
-        protocols = filter(self._possible, (own, "unseen-video", "frame", "video", "subject"))
-        scored = {protocol: self._score(examples, grid(), protocol) for protocol in protocols}
-        yield Scores("Selim, by protocol", ERRORS_NOTE, {name: s[1] for name, s in scored.items()})
-        yield from closer_look(f"grid, {own}", scored[own][0])
+        title, widths = "Selim, Figure 3: kernel width", {str(w): grid(width=w) for w in _WIDTHS}
+        yield Sweep(
+            title, self._note, self._summaries(title, examples, widths, own), "kernel width"
+        )
+        title = "Selim, Figure 4: grid size"
+        sizes = {str(cells): grid(**{"grid.cells": cells}) for cells in _GRIDS}
+        yield Sweep(title, self._note, self._summaries(title, examples, sizes, own), "cells across")
+        trials = {}
+        for protocol in ("within-person", "unseen-video", "frame", "video", "subject"):
+            with self._or_skip(f"Selim, by protocol: {protocol}"):
+                trials[protocol] = self._score(examples, grid(), protocol)
+        yield Scores("Selim, by protocol", self._note, {n: t.summary for n, t in trials.items()})
+        if own in trials:
+            yield from breakdowns(f"grid, {own}", trials[own].result)
 
-    def _cascade(self) -> Iterator[Finding]:
-        examples = self._examples(whiten=False)
-        lights = {
-            light: self._score(examples, self._recipe("grid", "rvm", **{"grid.light": light}))[1]
-            for light in LIGHT_NORMALISATIONS
-        }
-        yield Scores("Light normalisations", ERRORS_NOTE, lights)
-        rows = {"one RVM": lights["standard"]}
+    def _cascade(self) -> Iterator[Section]:
+        examples, grid = self._examples(whiten=False), partial(self._recipe, "grid")
+        title = "Light normalisations"
+        lights = {light: grid("rvm", **{"grid.light": light}) for light in LIGHT_NORMALISATIONS}
+        yield Scores(title, self._note, self._summaries(title, examples, lights))
+        title, trees = "Cascades of RVMs", {"one RVM": grid("rvm")}
         for depth, branching in _CASCADES:
-            recipe = self._recipe("grid", "rvm-cascade", depth=depth, branching=branching)
-            rows[f"depth {depth}, branching {branching}"] = self._score(examples, recipe)[1]
-        yield Scores("Cascades of RVMs", ERRORS_NOTE, rows)
+            recipe = grid("rvm-cascade", depth=depth, branching=branching)
+            trees[f"depth {depth}, branching {branching}"] = recipe
+        yield Scores(title, self._note, self._summaries(title, examples, trees))
 
 
 def _times(pipeline: Pipeline, patch: Patch) -> dict[str, float]:

@@ -1,37 +1,45 @@
-"""Findings as one HTML page, and as JSON."""
+"""Sections as one HTML page, and as JSON."""
 
+import hashlib
 import json
+import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from headwise.io.files import replacing
-from headwise.reports.page import table, tag, write_page
-from headwise.research.evaluation.findings import Finding, PoseGrids, Scores, ShareCurve, WorstCases
-from headwise.research.evaluation.outcome import Outcome
+from headwise.io.ownership import claiming, is_replaceable, not_ours
+from headwise.reports.page import Html, table, tag, write_page
+from headwise.research.evaluation.result import Evaluation
+from headwise.research.evaluation.sections import PoseGrids, Scores, Section, ShareCurve, WorstCases
 
-ERRORS_NOTE = "Errors are mean / deviation in degrees, over the faces found."
-
-
-def of_outcome(name: str, outcome: Outcome) -> list[Finding]:
-    summary = outcome.summary()
-    note = ERRORS_NOTE + " One constant offset was removed." * outcome.aligned
-    findings: list[Finding] = [Scores("Result", note, {name: summary})]
-    return findings + closer_look(name, outcome) if "mae" in summary else findings
+_ORIGIN = "an evaluation"
 
 
-def closer_look(name: str, outcome: Outcome) -> list[Finding]:
-    order = f"Angles are in the {outcome.order} order."
+def errors_note(aligned: bool) -> str:
+    offset = " One constant offset was removed." if aligned else ""
+    return f"Errors are mean / deviation in degrees, over the faces found.{offset}"
+
+
+def sections_of(name: str, result: Evaluation) -> list[Section]:
+    summary = result.summary()
+    note = errors_note(result.aligned)
+    sections: list[Section] = [Scores("Result", note, {name: summary})]
+    return sections + breakdowns(name, result) if "mae" in summary else sections
+
+
+def breakdowns(name: str, result: Evaluation) -> list[Section]:
+    order = f"Angles are in the {result.order} order."
     return [
-        PoseGrids(f"Over poses: {name}", order, outcome),
-        ShareCurve(f"Error against share: {name}", order, outcome),
-        WorstCases(f"Worst cases: {name}", f"Yaw, pitch and roll. {order}", outcome),
+        PoseGrids(f"Over poses: {name}", order, result),
+        ShareCurve(f"Error against share: {name}", order, result),
+        WorstCases(f"Worst cases: {name}", f"Yaw, pitch and roll. {order}", result),
     ]
 
 
-def as_json(findings: list[Finding]) -> dict[str, Any]:
-    return {finding.title: _plain(finding.data()) for finding in findings}
+def as_json(sections: list[Section]) -> dict[str, Any]:
+    return {section.title: _plain(section.data()) for section in sections}
 
 
 def _plain(value: Any) -> Any:
@@ -46,13 +54,33 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def write_report(folder: Path, title: str, findings: list[Finding]) -> None:
+def report_paths(target: Path) -> tuple[Path, Path]:
+    """The page and its JSON. Of the two, only a page that the user named may be anyone's."""
+    page = target if target.suffix.lower() in (".html", ".htm") else target / "report.html"
+    data = page.with_suffix(".json")
+    page.parent.mkdir(parents=True, exist_ok=True)
+    ours = page.is_file() and is_replaceable(page, _ORIGIN)
+    if page.is_dir() or (os.path.lexists(page) and page != target and not ours):
+        raise not_ours(page)
+    if os.path.lexists(data) and not (ours and data.is_file() and _mark(data) in page.read_bytes()):
+        raise not_ours(data)
+    return page, data
+
+
+def _mark(data: Path) -> bytes:
+    """JSON has no comments, so the page vouches for it."""
+    return f"<!-- json {hashlib.sha256(data.read_bytes()).hexdigest()} -->".encode()
+
+
+def write_report(target: Path, title: str, sections: list[Section]) -> None:
     parts = []
-    for finding in findings:
-        parts += [tag("h2", finding.title), tag("p", finding.note)]
-        if rows := finding.table():
+    for section in sections:
+        parts += [tag("h2", section.title), tag("p", section.note)]
+        if rows := section.table():
             parts.append(table(rows[0], rows[1:]))
-        parts += finding.pictures()
-    write_page(folder / "report.html", title, parts)
-    with replacing(folder / "report.json") as draft:
-        draft.write_text(json.dumps(as_json(findings), indent=1) + "\n", encoding="utf-8")
+        parts += section.pictures()
+    page, data = report_paths(target)
+    with replacing(data) as data_draft, replacing(page) as page_draft:
+        data_draft.write_text(json.dumps(as_json(sections), indent=1) + "\n", encoding="utf-8")
+        with claiming({page_draft: _ORIGIN}):
+            write_page(page_draft, title, [*parts, Html(_mark(data_draft).decode())])

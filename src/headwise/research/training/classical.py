@@ -6,6 +6,7 @@ from os import PathLike
 import numpy as np
 
 from headwise.arrays import Array, Log, silent
+from headwise.classical.coverage import seen_poses
 from headwise.classical.joining import Joiner
 from headwise.classical.model import Pipeline, first_guess
 from headwise.errors import InputError
@@ -28,10 +29,12 @@ def fit_pipeline(examples: Examples, faces: Array, recipe: Recipe, log: Log = si
     blocks = examples.blocks(descriptors.values(), rows)
     joiner = Joiner.learn(blocks, recipe.components)
     joined = joiner.join(blocks)
-    targets = examples.angles[rows] - first_guess(descriptors.values(), blocks)
+    start = first_guess(descriptors.values(), blocks)
     del blocks
     regressor = recipe.make_regressor(float(joined.var(0).sum()))
-    return Pipeline(descriptors, joiner, regressor.fit(joined, targets))
+    return Pipeline(
+        descriptors, joiner, regressor.fit(joined, examples.angles[rows] - start), seen_poses(start)
+    )
 
 
 def train(
@@ -42,9 +45,25 @@ def train(
     terms: str = "",
     log: Log = silent,
 ) -> Archive:
-    """Fit a model, and save it if `output` is given. `Estimator` takes the result or the file.
+    """Fit any features with any regressor to labelled pictures.
 
-    `terms` is stored with the model, to say where its data came from and how it may be used.
+    Args:
+        data: a data set's folder or file, in any layout that docs/training.md lists.
+        output: a model file to write.
+        recipe: what to train; by default HOG with an SVR.
+        terms: where the data came from and how it may be used. It is stored in the model, with
+            the terms of any networks that the model holds.
+        log: is given each line of progress.
+
+    Returns:
+        The model. `Estimator` and `evaluate` take it, and `.save(path)` writes it.
+
+    Raises:
+        InputError: the data cannot be read, or fewer than two faces are found in it.
+
+    Example:
+        >>> model = headwise.train("my_data", recipe=headwise.Recipe("embedding", "rvm"))
+        >>> heads = headwise.Estimator(model).estimate("photo.jpg")
     """
     recipe = recipe or Recipe()
     examples = Examples(load_dataset(data), recipe, log)
@@ -54,8 +73,12 @@ def train(
         f"fitting on {rows} of {len(examples.rows)} crops"
     )
     pipeline = fit_pipeline(examples, np.arange(len(examples.faces)), recipe, log)
+    networks = open_archive("default")
+    theirs = networks.description["training"]["terms"]
+    if (recipe.detector == "network" or "embedding" in recipe.features) and theirs not in terms:
+        terms = f"{terms}\nThe networks in this file are those of `default`. {theirs}".lstrip()
     about = {"training": {"faces": found, "rows": rows, "terms": terms}}
-    archive = pipeline.to_archive(recipe.detector, open_archive("default"), about)
+    archive = pipeline.to_archive(recipe.detector, networks, about)
     if output is not None:
         archive.save(output)
     return archive

@@ -20,8 +20,13 @@ _DEFAULT_SPREAD, _EMBEDDING_SPREAD = 1.0, 3.0  # corrections to the network vary
 
 @dataclass(frozen=True)
 class Recipe:
-    """
+    """Which detector, features and regressor to train, and with what settings.
+
     Attributes:
+        features: names in a list or parted by commas: `hog`, `lbp`, `gabor`, `grid`, `embedding`,
+            `depth-hog`, `depth-lbp`, `hpc` and `mcdp`.
+        regressor: `svr`, `rvm` or `rvm-cascade`.
+        detector: `network`, `viola-jones`, or `none` for ready crops.
         settings: such as `{"hog.bins": 9, "C": 30}`. The kernel is exp(-d^2 / (2 width^2)); give
             `width`, or `spread`, which is the width over the data's RMS distance from its mean.
         search: values to try for any settings, by cross-validation with folds split by subject.
@@ -29,6 +34,12 @@ class Recipe:
         copies: extra crops of each picture, slightly rolled and shifted.
         mirror: flip half of the copies. Only for labels whose zero is symmetric.
         max_rows: train on a random subset of this size; an SVR needs 12 bytes a pair of rows.
+
+    Raises:
+        UsageError: a name is unknown, or a setting's value is not of its kind.
+
+    Example:
+        >>> headwise.Recipe("hog,lbp", "svr", settings={"hog.bins": 9}, search={"C": (10, 40)})
     """
 
     features: Sequence[str] = ("hog",)
@@ -65,16 +76,23 @@ class Recipe:
 
     @property
     def needs_depth(self) -> bool:
+        """Whether any feature reads depth."""
         return any(FEATURES[name].needs_depth for name in self.features)
 
     def descriptors(self) -> dict[str, Descriptor]:
+        """Make the features, with their settings.
+
+        Returns:
+            Each descriptor by its name.
+        """
+
         def own(name: str) -> dict[str, Any]:
             pairs = ((key.partition("."), value) for key, value in self.settings.items())
             return {key: value for (owner, _, key), value in pairs if owner == name}
 
         return {name: FEATURES[name](**own(name)) for name in self.features}
 
-    def gamma(self, total_variance: float) -> float:
+    def _gamma(self, total_variance: float) -> float:
         selims = tuple(self.features) == ("grid",) and self.regressor != "svr"
         spread = _EMBEDDING_SPREAD if "embedding" in self.features else _DEFAULT_SPREAD
         width = self.settings.get("spread", spread) * (total_variance or 1) ** 0.5
@@ -83,10 +101,20 @@ class Recipe:
         return 1 / (2 * width**2)
 
     def make_regressor(self, total_variance: float) -> Regressor:
+        """Make the regressor, with its settings.
+
+        Args:
+            total_variance: of the training rows, which `spread` is relative to.
+
+        Returns:
+            A regressor that is not fitted yet.
+        """
         own = {k: v for k, v in self.settings.items() if "." not in k and k not in _WIDTH_SETTINGS}
         if self.regressor == "rvm" and "embedding" in self.features:
             own.setdefault("max_vectors", _EMBEDDING_VECTORS)
-        parameters = _DEFAULTS.get(self.regressor, {}) | own | {"gamma": self.gamma(total_variance)}
+        parameters = (
+            _DEFAULTS.get(self.regressor, {}) | own | {"gamma": self._gamma(total_variance)}
+        )
         return REGRESSORS[self.regressor](**parameters)
 
 

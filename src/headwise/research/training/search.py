@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from headwise.arrays import Array, Log, silent
+from headwise.classical.coverage import corrected, seen_poses
 from headwise.classical.joining import Joiner
 from headwise.classical.model import first_guess
 from headwise.classical.regressors.kernel import gaussian, squared_distances
@@ -57,15 +58,17 @@ def _answers(
         joiner = Joiner.learn(blocks, alike[0].components)
         known, unknown = joiner.join(blocks), joiner.join(unseen)
         variance, start = float(known.var(0).sum()), first_guess(descriptors, unseen)
-        angles = examples.angles[rows] - first_guess(descriptors, blocks)
+        guesses = first_guess(descriptors, blocks)
+        angles, seen = examples.angles[rows] - guesses, seen_poses(guesses)
         if alike[0].regressor != "svr":
             for recipe in alike:
-                yield start + recipe.make_regressor(variance).fit(known, angles).predict(unknown)
+                fitted = recipe.make_regressor(variance).fit(known, angles)
+                yield corrected(start, fitted.predict(unknown), seen)
             continue
         within, across = squared_distances(known, known), squared_distances(unknown, known)
-        machines = (recipe.make_regressor(variance) for recipe in alike)
+        machines: Iterator[Any] = (recipe.make_regressor(variance) for recipe in alike)
         for gamma, same_kernel in groupby(machines, lambda machine: float(machine.gamma)):
             gram, kernel = gaussian(within.astype(float), gamma), gaussian(across.copy(), gamma)
             for machine in same_kernel:
                 weights, intercepts = solve_svr(gram, angles, machine.C, machine.epsilon)
-                yield start + kernel @ weights + intercepts
+                yield corrected(start, kernel @ weights + intercepts, seen)

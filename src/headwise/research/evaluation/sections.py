@@ -10,14 +10,14 @@ import numpy as np
 from headwise.arrays import Array
 from headwise.reports.drawing import annotated
 from headwise.reports.page import ANGLE_COLOURS, Html, image, new_figure, tag
-from headwise.research.evaluation.outcome import ANGLES, Outcome
+from headwise.research.evaluation.result import ANGLES, Evaluation
 
 _GRID_STEP_DEG = 10
 _WORST = 10
 
 
 @dataclass
-class Finding:
+class Section:
     title: str
     note: str
 
@@ -33,7 +33,18 @@ class Finding:
 
 
 @dataclass
-class Scores(Finding):
+class Skipped(Section):
+    causes: dict[str, str]
+
+    def data(self) -> Any:
+        return self.causes
+
+    def table(self) -> list[list[str]]:
+        return [["what", "why"], *map(list, self.causes.items())]
+
+
+@dataclass
+class Scores(Section):
     rows: dict[str, dict[str, Any]]  # summaries by name, with any extra figures
 
     def data(self) -> Any:
@@ -41,7 +52,13 @@ class Scores(Finding):
 
     def table(self) -> list[list[str]]:
         every = ("protocol", "order", "faces", "found", *ANGLES, "mae", "geodesic")
-        extra = ("unmatched_per_picture", "vectors", "extraction_ms", "regression_ms")
+        extra = (
+            "skipped_folds",
+            "unmatched_per_picture",
+            "vectors",
+            "extraction_ms",
+            "regression_ms",
+        )
         keys = [key for key in (*every, *extra) if any(key in row for row in self.rows.values())]
         body = [
             [name, *(_cell(key, row.get(key)) for key in keys)] for name, row in self.rows.items()
@@ -85,13 +102,13 @@ class Sweep(Scores):
 
 
 @dataclass
-class PoseGrids(Finding):
-    outcome: Outcome
+class PoseGrids(Section):
+    result: Evaluation
 
     def _grids(self) -> Iterator[tuple[str, Array, Array, dict[str, Array]]]:
-        angles, found = self.outcome.true_angles(), self.outcome.found
+        angles, found = self.result.true_angles(), self.result.found
         cells = np.rint(angles / _GRID_STEP_DEG).astype(int)
-        errors = np.nan_to_num(self.outcome.errors().mean(1))
+        errors = np.nan_to_num(self.result.errors().mean(1))
         for across in (0, 2):
             low = cells[:, (1, across)].min(0)
             sums = np.zeros((*(cells[:, (1, across)].max(0) - low + 1), 3))
@@ -142,12 +159,12 @@ class PoseGrids(Finding):
 
 
 @dataclass
-class ShareCurve(Finding):
-    outcome: Outcome
+class ShareCurve(Section):
+    result: Evaluation
 
     def data(self) -> Any:
         shares = np.arange(0, 100)
-        errors = np.percentile(self.outcome.errors()[self.outcome.found], shares, axis=0)
+        errors = np.percentile(self.result.errors()[self.result.found], shares, axis=0)
         return {"share_percent": shares, **dict(zip(ANGLES, errors.T, strict=True))}
 
     def pictures(self) -> Iterator[Html]:
@@ -164,26 +181,26 @@ class ShareCurve(Finding):
 
 
 @dataclass
-class WorstCases(Finding):
-    outcome: Outcome
+class WorstCases(Section):
+    result: Evaluation
 
     def data(self) -> Any:
-        outcome, geodesic = self.outcome, self.outcome.geodesic()
-        truth, answers = outcome.true_angles(), outcome.predicted_angles()
+        result, geodesic = self.result, self.result.geodesic()
+        truth, answers = result.true_angles(), result.predicted_angles()
         return [
             {
                 "face": n,
-                "name": outcome.faces[n][0].name,
+                "name": result.faces[n][0].name,
                 "geodesic": geodesic[n],
                 "label": truth[n],
                 "answer": answers[n],
             }
-            for n in np.argsort(-geodesic)[: min(_WORST, int(outcome.found.sum()))]
+            for n in np.argsort(-geodesic)[: min(_WORST, int(result.found.sum()))]
         ]
 
     def pictures(self) -> Iterator[Html]:
         for case in self.data():
-            sample, label = self.outcome.faces[case["face"]]
+            sample, label = self.result.faces[case["face"]]
             picture = annotated(sample.load(), [])
             if label.box:
                 x, y, w, h = label.box
