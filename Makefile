@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint docs bench
 
 demo: .venv/.base
 	$(BIN)/headwise demo
@@ -14,6 +14,9 @@ lint: .venv/.dev .venv/.torch
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.dev
+	$(BIN)/python scripts/api_page.py
 
 bench: .venv/.dev .venv-mediapipe/.done
 	$(BIN)/pip install -q fastrvm
