@@ -113,6 +113,10 @@ def test_tables_saved_again_load_the_same(name, save):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
+        (
+            lambda text: text.replace("raw_roll", "made_with").replace("-2.952", "fov=x"),
+            "line 2: made",
+        ),
         (lambda text: text[:600], "line 5: has .* cells"),
         (lambda text: "My study\n" + text, "header.*lacks source"),
         (lambda text: text.replace("-15.634", "-15634"), "line 2: yaw cannot be -15634"),
@@ -166,6 +170,12 @@ def test_a_loaded_table_gives_gestures_and_a_report():
     assert (nod.gesture, nod.start_s) == ("nod", pytest.approx(2, abs=0.2))
     recording.report("r.html")
     assert "gone.mp4" in Path("r.html").read_text()
+
+
+def test_blank_lines_and_a_typeset_minus_change_nothing():
+    text = SAMPLE.read_text().replace(",-", ",\N{MINUS SIGN}").replace("\n", "\n  \n,,\n")
+    Path("a.csv").write_text(text, encoding="utf-8")
+    assert cells(Recording.load("a.csv")) == cells(Recording.load(SAMPLE))
 
 
 def test_a_source_that_a_table_holds_twice_is_two():

@@ -50,7 +50,9 @@ def _csv(path: Path) -> Iterator[Chunk]:
         try:
             header = next(reader, [])
             names = _names(header)
-            for lines, cells in _chunks(names, ((reader.line_num, r) for r in reader if any(r))):
+            for lines, cells in _chunks(
+                names, ((reader.line_num, r) for r in reader if "".join(r).strip())
+            ):
                 if delimiter != ",":
                     cells = {name: _with_points(name, cells[name]) for name in cells}
                 yield lines, cells
@@ -139,7 +141,12 @@ def _checked(lines: Sequence[int], cells: dict[str, Sequence[Any]]) -> dict[str,
     _refuse(tracked & np.isnan(columns["time_s"]), lines, "has a track_id but no time_s")
     _refuse(tracked & (gaps > 0), lines, "has a track_id but no angles")
     for cell in set(filter(None, columns.get("made_with", ()))):
-        Provenance.parse(cell)
+        try:
+            Provenance.parse(cell)
+        except ValueError:
+            _refuse(
+                columns["made_with"] == cell, lines, "made_with was changed, and cannot be read"
+            )
     return columns
 
 
@@ -156,7 +163,7 @@ def _column(name: str, cells: Sequence[Any], lines: Sequence[int]) -> Array:
     numbers = cells.astype(float) if isinstance(cells, np.ndarray) else _numbers(name, cells, lines)
     wrong = abs(numbers) > _LIMITS.get(name, 1e15)
     if wrong.any():
-        hint = "a spreadsheet may have taken its decimal point for a thousands separator"
+        hint = "was a row added, or a decimal point taken for a thousands separator?"
         _refuse(wrong, lines, f"{name} cannot be {numbers[wrong][0]:g}; {hint}")
     if kind is int:
         _refuse((numbers % 1 > 0) | (numbers < 0), lines, f"{name} is not a whole number from 0")
@@ -182,7 +189,7 @@ def _numbers(name: str, cells: Sequence[Any], lines: Sequence[int]) -> Array:
     for place, cell in enumerate(cells):
         if (text := str(cell).strip().lower()) not in _MISSING:
             try:
-                numbers[place] = float(text)
+                numbers[place] = float(text.replace("\N{MINUS SIGN}", "-"))
             except ValueError:
                 raise InputError(f"line {lines[place]}: {name} '{cell}' is not a number") from None
     return numbers
