@@ -178,10 +178,11 @@ def test_networks_train_resume_and_export_on_a_users_data(tmp_path, own_data):
     table = [lines[0], *(f"{own_data}/{line}" for line in lines[1:]), "whole.png,p9,v0,0,0,0"]
     (tmp_path / "labels.csv").write_text("\n".join(table))
     arguments = ("train-networks", tmp_path, "-o", tmp_path / "out", "--effort")
-    assert "pose step 14/14" in run(*arguments, "0.0003").stderr
+    assert "pose step 13/13" in run(*arguments, "0.0003").stderr
     resumed = run(*arguments, "0.0003").stderr
     assert "step" not in resumed
-    assert "int8 differs" in resumed
+    (tmp_path / "labels.csv").write_text("\n".join(table).replace("10.5", "20.5"))
+    assert "other data" in run(*arguments, "0.0003", status=2).stderr
     Image.fromarray(PORTRAIT).save(tmp_path / "p.png")
     assert rows(
         run("estimate", tmp_path / "p.png", "--model", tmp_path / "out/accurate.headwise").stdout

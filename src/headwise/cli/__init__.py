@@ -29,7 +29,6 @@ for command in (
     train.train,
     evaluate.evaluate,
     train.train_networks,
-    train.train_shipped,
     render.render,
 ):
     app.command()(command)

@@ -1,7 +1,7 @@
-"""`headwise train`, `train-networks` and `train-shipped`."""
+"""`headwise train` and `train-networks`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -80,31 +80,11 @@ def train_networks(
         import_extra(module, "train")
     from headwise.io.archive import SUFFIX
     from headwise.research.datasets import load_dataset
-    from headwise.research.training.networks.build import Run, build_networks
+    from headwise.research.training.networks.build import build_networks
+    from headwise.research.training.networks.run import Run
 
     samples = [sample for path in data for sample in load_dataset(path, label_order)]
     run = Run(checkpoints or output / "checkpoints", effort, say)
     for name, archive in build_networks(samples, heads, run, terms).items():
         archive.save(output / f"{name}{SUFFIX}")
-        say(f"Saved {output / name}{SUFFIX}")
-
-
-def train_shipped(
-    name: Annotated[
-        Literal["networks", "svr", "svr-rgbd", "rvm", "rvm-cascade"],
-        Argument(help="networks makes default and accurate."),
-    ],
-    data: Annotated[Path, Argument(help="The folder that holds train/ and heads/.")],
-    output: Annotated[Path, Option("-o", "--output", help="The folder to write the model in.")],
-    checkpoints: Annotated[Path, Option(help="For the networks.")] = Path("runs"),
-) -> None:
-    """Rebuild a shipped model with its own recipe."""
-    import_extra("numba", "train")
-    from headwise.io.archive import SUFFIX
-    from headwise.research.training.shipped import TERMS, build_shipped
-
-    if name == "networks":
-        train_networks([data / "train"], output, data / "heads", checkpoints, terms=TERMS)
-    else:
-        build_shipped(name, data / "train", data / "heads", say).save(output / f"{name}{SUFFIX}")
         say(f"Saved {output / name}{SUFFIX}")

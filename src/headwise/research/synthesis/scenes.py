@@ -43,6 +43,8 @@ def random_scene(people: People, rng: np.random.Generator) -> tuple[Array, Camer
         reach = 0.45 if placements else 0.22
         z = distance * (rng.uniform(1.0, 1.8) if placements else 1)
         position = np.array((*rng.uniform(-reach, reach, 2) * size / focal, 1)) * z
+        if not placements and rng.random() < 0.25:  # the window shows the chest and arms
+            position[1] -= rng.uniform(200, 550)
         apart = (
             abs(position[0] / z - other.position_mm[0] / other.position_mm[2]) > 210 / distance
             for other in placements

@@ -1,10 +1,18 @@
-"""The two networks. Plain 3x3 convolutions are what CPUs run fastest, in training and in int8."""
+"""The two networks. Plain 3x3 convolutions are what CPUs run fastest, in training and in int8.
+
+Both read each 4x4 block of pixels as sixteen channels, since one grey channel is slow.
+"""
 
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether it is native; emulated, it is thirty times as slow as float32."""
+    return device.type == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16", False))
 
 
 def _conv(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Sequential:
@@ -25,17 +33,18 @@ class _Residual(nn.Module):
 
 
 def _fast_precision(x: Tensor, training: bool) -> torch.autocast:
-    native = x.is_cuda or torch.cpu.get_capabilities().get("avx512_bf16", False)
-    return torch.autocast(x.device.type, torch.bfloat16, enabled=training and bool(native))
+    enabled = training and has_bfloat16(x.device)
+    return torch.autocast(x.device.type, torch.bfloat16, enabled=enabled)
 
 
 class PoseNetwork(nn.Module):
-    """Square crops (n, 1, size, size) of bytes to the outputs that `networks.pose` reads."""
+    """Square crops (n, 1, size, size) of bytes to the outputs that `neural.pose` reads."""
 
-    def __init__(self, size: int = 64, widths: tuple[int, ...] = (16, 32, 64, 128)) -> None:
+    def __init__(self, size: int = 64, widths: tuple[int, ...] = (48, 32, 64, 128)) -> None:
         super().__init__()
-        layers: list[nn.Module] = [_conv(1, widths[0], 2, 5)]
-        for inputs, outputs in pairwise(widths):
+        layers: list[nn.Module] = [_conv(16, widths[0]), _conv(widths[0], widths[1], kernel=1)]
+        layers.append(_Residual(widths[1]))
+        for inputs, outputs in pairwise(widths[1:]):
             layers += [_conv(inputs, outputs, 2), _Residual(outputs)]
         self.size = size
         self.body = nn.Sequential(*layers)
@@ -47,30 +56,52 @@ class PoseNetwork(nn.Module):
 
     def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         x = functional.layer_norm(crops.float(), (self.size, self.size), eps=1.0)
+        across = self.size // 4
+        x = x.reshape(-1, across, 4, across, 4).transpose(2, 3).reshape(-1, across, across, 16)
         with _fast_precision(x, self.training):
-            x = self.body(x)
+            x = self.body(x.permute(0, 3, 1, 2))
             embedding = torch.relu(self.embed(x.permute(0, 2, 3, 1).flatten(1)))
         embedding = embedding.float()
         return self.head(embedding), embedding
 
 
 class DetectorNetwork(nn.Module):
-    """A picture (n, 1, h, w) of bytes to the map that `detectors.network` reads, at stride 8."""
+    """A picture (n, 1, h, w) of bytes to maps that `neural.detector` reads, at stride 8.
 
-    def __init__(self, fine: int = 32, coarse: int = 48, blocks: int = 1) -> None:
+    Each stage adds residual `blocks` and gives a map of its own. So one training yields a quick
+    detector and a deeper one.
+    """
+
+    def __init__(self, blocks: tuple[int, ...] = (1,), fine: int = 32, coarse: int = 48) -> None:
         super().__init__()
-        stem = _conv(16, fine), _conv(fine, fine, 1, 1), _conv(fine, coarse, 2)
-        self.body = nn.Sequential(*stem, *(_Residual(coarse) for _ in range(blocks)))
-        self.head = nn.Conv2d(coarse, 6, 1)
+        self.stem = nn.Sequential(_conv(16, fine), _conv(fine, fine, 1, 1), _conv(fine, coarse, 2))
+        self.stages = nn.ModuleList(
+            nn.Sequential(*(_Residual(coarse) for _ in range(count))) for count in blocks
+        )
+        self.heads = nn.ModuleList(nn.Conv2d(coarse, 6, 1) for _ in blocks)
         with torch.no_grad():
-            self.head.weight *= 0.1
-            self.get_parameter("head.bias").copy_(torch.tensor((-4.0, 0, 0, 0, 1, 0)))
+            for head in self.heads:
+                head.get_parameter("weight").mul_(0.1)
+                head.get_parameter("bias").copy_(torch.tensor((-4.0, 0, 0, 0, 1, 0)))
 
-    def forward(self, pictures: Tensor) -> Tensor:
+    def forward(self, pictures: Tensor) -> list[Tensor]:
         return self.from_blocks(functional.pixel_unshuffle(pictures, 4))
 
-    def from_blocks(self, blocks: Tensor) -> Tensor:
-        x = (blocks.float() - 128) / 64
+    def from_blocks(self, blocks: Tensor) -> list[Tensor]:
+        x, features = (blocks.float() - 128) / 64, []
         with _fast_precision(x, self.training):
-            x = self.body(x.contiguous(memory_format=torch.channels_last))
-        return self.head(x.float())
+            x = self.stem(x.contiguous(memory_format=torch.channels_last))
+            for stage in self.stages:
+                features.append(x := stage(x))
+        return [head(x.float()) for head, x in zip(self.heads, features, strict=True)]
+
+
+class DeployedDetector(nn.Module):
+    """One stage's map, from `neural.detector.in_blocks` of a picture."""
+
+    def __init__(self, network: DetectorNetwork, stage: int) -> None:
+        super().__init__()
+        self.network, self.stage = network, stage
+
+    def forward(self, blocks: Tensor) -> Tensor:
+        return self.network.from_blocks(blocks.permute(0, 3, 1, 2))[self.stage]

@@ -1,9 +1,12 @@
 """Changes to a grey picture that leave its labels alone."""
 
+import math
+
 import cv2
 import numpy as np
 
 from headwise.arrays import Array
+from headwise.geometry.crop import Region, Stretch
 
 _LEVELS = np.arange(256, dtype=np.float32) / 255
 _NOISE = np.random.default_rng(0).standard_normal((512, 512)).astype(np.float32)
@@ -39,12 +42,35 @@ def cut_edge(picture: Array, rng: np.random.Generator) -> Array:
     return cv2.fillConvexPoly(picture.copy(), corners.astype(np.int32), (int(rng.integers(256)),))
 
 
-def cut_off(picture: Array, rng: np.random.Generator) -> Array:
-    """Up to half lies beyond the frame, where a crop repeats the edge."""
-    picture, lost = picture.copy(), int(len(picture) * rng.uniform(0.15, 0.48))
-    turned = np.rot90(picture, int(rng.integers(4)))
-    turned[:lost] = turned[lost]
-    return picture
+def perspective(rng: np.random.Generator) -> Stretch:
+    """Makes a crop look drawn out, as a face is near the edge of a wide lens."""
+    along = math.sqrt(math.cos(rng.uniform(0.2, 0.72)))
+    direction = rng.normal(0, 0.7)  # most pictures are wider than tall
+    cos, sin = math.cos(direction), math.sin(direction)
+    across, shear = 1 / along, (along - 1 / along) * cos * sin
+    return along * cos**2 + across * sin**2, shear, shear, along * sin**2 + across * cos**2
+
+
+def frame_around(face: Region, rng: np.random.Generator) -> tuple[float, float, float, float]:
+    """Left, top, right and bottom of a frame that cuts a face off at one edge, or at several."""
+    reach = np.full(4, 10.0)
+    if (kind := rng.random()) < 0.25:  # a close-up
+        reach = rng.uniform(0.26, 0.5) * rng.permutation((1, rng.uniform(1, 1.8)))[[0, 1, 0, 1]]
+        reach *= rng.uniform(0.8, 1.2, 4)
+    else:
+        edge = rng.choice(4, p=(0.3, 0.12, 0.3, 0.28))
+        reach[edge] = rng.uniform(0.02, 0.36)
+        if kind < 0.35:  # a corner
+            reach[(edge + 1) % 4] = rng.uniform(0.18, 0.4)
+    left, top, right, bottom = (reach * face.side).tolist()
+    return face.x - left, face.y - top, face.x + right, face.y + bottom
+
+
+def cut_off(picture: Array, face: Region, rng: np.random.Generator) -> tuple[Array, int, int]:
+    """The part of a picture within `frame_around` a face, and that part's left and top."""
+    left, top, right, bottom = (max(round(edge), 0) for edge in frame_around(face, rng))
+    left, top = min(left, picture.shape[1] - 1), min(top, picture.shape[0] - 1)
+    return picture[top : bottom + 1, left : right + 1], left, top
 
 
 def coarsen(picture: Array, pixels: int, rng: np.random.Generator) -> Array:

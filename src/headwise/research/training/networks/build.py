@@ -1,141 +1,129 @@
 """Train, export and calibrate every network, and pack them as `default` and `accurate`."""
 
-from dataclasses import asdict
+import copy
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Literal
 
 import numpy as np
-import torch
-from torch import nn
 
-from headwise.arrays import Array, Log
-from headwise.depth.relief import depth_levels, depth_view
-from headwise.geometry.crop import Region
+from headwise.geometry.camera import Camera
+from headwise.geometry.placement import Placement
 from headwise.io.archive import Archive, open_archive
-from headwise.neural.detector import NetworkDetector, grey_levels
-from headwise.neural.pose import PoseReader
+from headwise.neural.locator import NetworkLocator, Tuning
+from headwise.neural.model import load_networks
 from headwise.neural.runtime import Runtime
 from headwise.research.datasets import Sample
-from headwise.research.synthesis.people import People
-from headwise.research.synthesis.turning import HeadTurner
-from headwise.research.training.networks import loop
-from headwise.research.training.networks.architectures import DetectorNetwork, PoseNetwork
-from headwise.research.training.networks.calibrate import rendered_faces, sigma_terms
-from headwise.research.training.networks.corpus import Corpus, photo_corpora
-from headwise.research.training.networks.depth_batches import (
-    DepthDetectorBatches,
-    DepthPoseBatches,
-    rendered_corpus,
-)
-from headwise.research.training.networks.detector_batches import DetectorBatches, detector_losses
-from headwise.research.training.networks.export import export
-from headwise.research.training.networks.mining import find_lookalikes, with_doubtful_faces
-from headwise.research.training.networks.pose_batches import PoseBatches, pose_losses
+from headwise.research.synthesis.heads import IctHeads
+from headwise.research.synthesis.people import People, random_rotation
+from headwise.research.synthesis.shading import render_grey
+from headwise.research.training.networks import schedules
+from headwise.research.training.networks.calibrate import FalseFinds, fit_confidence, fit_sigma
+from headwise.research.training.networks.corpus import Corpus, Face, photo_corpora
+from headwise.research.training.networks.depth_batches import rendered_corpus
+from headwise.research.training.networks.run import Run
 from headwise.research.training.shape import learn_shape
 
-_STEPS = {
-    "detector": 90_000,
-    "wide_detector": 80_000,
-    "wide_detector_tuning": 18_000,
-    "pose": 46_000,
-    "depth_detector": 10_000,
-    "depth_pose": 9_000,
-}
+Part = Literal["detectors", "pose", "depth"]
+
+# Calibration replaces the weights, and the confidence that a new face needs.
+_DEFAULT = Tuning(
+    min_face=(1 / 17, 12.0, 56.0),
+    min_proposal=0.25,
+    min_nested_score=0.95,
+    min_first_look=0.03,
+    detected_weights=(0.0, 1.0, 0.0, 1.0),
+    undetected_weights=(0.0, 1.0, 0.0),
+    min_confidence=0.5,
+    min_undetected_confidence=0.5,
+    sure_confidence=0.9,
+)
+_ACCURATE = replace(_DEFAULT, min_proposal=0.15, zooms=(0.85, 2.4), views=4)
+_DEPTH = replace(_DEFAULT, min_face=(1 / 15, 12.0, 56.0))
+_COLOUR_FALSE_FINDS = FalseFinds(of_nobody=0.008, of_people=0.015)
+_DEPTH_FALSE_FINDS = FalseFinds(0.002, 0.002)  # a rendered scene is a tenth of a frame
 _UNRENDERED_DEG = 2.5  # assumed, for what real heads and sensors have and renders lack
-_DEPTH_SCENES = 16_000
-# `accept` gives under 0.1 false finds a picture on held-out training scenes.
-_VARIANTS: dict[str, dict[str, Any]] = {
-    "default": {"views": 1, "scores": {"propose": 0.3, "accept": 0.5}},
-    "accurate": {"views": 4, "scores": {"propose": 0.15, "accept": 0.0, "zooms": (1, 2.83)}},
-}
-_DEPTH_SCORES = {"propose": 0.25, "accept": 2.2, "least": 0.995}
+_RENDERS = "Renders of the 3D heads, with a simulated depth sensor"
 
 
-class Run(NamedTuple):
-    folder: Path  # of checkpoints; a run carries on from those it finds
-    effort: float  # a share of the shipped models' training steps
-    log: Log
-
-    def network(
-        self,
-        name: str,
-        network: PoseNetwork | DetectorNetwork,
-        batches: PoseBatches | DetectorBatches,
-        until: float = 1.0,
-        peak_rate: float = 1.0,
-    ) -> bytes:
-        """The network as int8 ONNX, trained for the share `until` of its steps."""
-        is_pose = isinstance(batches, PoseBatches)
-        losses = pose_losses if is_pose else detector_losses
-
-        def step(network: nn.Module, rng: np.random.Generator, device: torch.device) -> Any:
-            batch = batches.draw(256 if is_pose else 48, rng)
-            return losses(network, *(torch.from_numpy(part).to(device) for part in batch))
-
-        steps = max(round(_STEPS[name] * self.effort), 2)
-        checkpoint = self.folder / f"{name}.pt"
-        loop.fit(network, step, steps, checkpoint, self.log, round(steps * until), peak_rate)
-        return export(network, batches.draw(512, np.random.default_rng(0))[0], self.log)
-
-    def lookalikes(
-        self, corpus: Corpus, detector: bytes, pyramid: Any, pose: bytes | None = None
-    ) -> list[tuple[Array, Region]]:
-        finder = NetworkDetector(Runtime().load(detector), pyramid)
-        reader = PoseReader(Runtime().load(pose)) if pose else None
-        return find_lookalikes(finder, corpus.scenes, self.log, reader)
+def train_part(part: Part, samples: list[Sample], heads: Path | None, run: Run) -> None:
+    """Train one part of what `build_networks` needs, as a process beside the others may."""
+    training, _ = photo_corpora(samples, run.log)
+    run.claim(training, heads)
+    if part != "depth":
+        {"detectors": schedules.train_detectors, "pose": schedules.train_pose}[part](
+            training, heads, run
+        )
+    elif heads:
+        schedules.train_depth(People(heads), run)
 
 
 def build_networks(
     samples: list[Sample], heads: Path | None, run: Run, terms: str
 ) -> dict[str, Archive]:
     """Without `heads` there are no renders: the depth stage is then the shipped one."""
-    torch.manual_seed(0)
-    people = People(heads) if heads else None
-    model = _depth_stage(people, run) if people else open_archive("default")
     training, held_out = photo_corpora(samples, run.log)
-    narrow = run.network("detector", DetectorNetwork(), DetectorBatches(training))
-    detectors = {"default": narrow, "accurate": _wide_detector(training, narrow, run)}
-    pose = _colour_pose(training, narrow, people, run)
-    exact = rendered_faces(people.ict) if people else []
-    sigma = sigma_terms(PoseReader(Runtime().load(pose)), held_out.faces, exact)
-    model.members["pose.onnx"] = pose
-    model.description["sigma"]["colour"] = sigma
+    run.claim(training, heads)
+    model = _depth_stage(People(heads), run, terms) if heads else open_archive("default")
+    quick, deep = schedules.train_detectors(training, heads, run)
+    model.members |= {
+        "detector.onnx": quick,
+        "pose.onnx": schedules.train_pose(training, heads, run),
+    }
+    _, predictor = load_networks(model, Runtime(), "colour")
+    exact = _rendered_faces(IctHeads(heads)) if heads else []
+    model.description["sigma"]["colour"] = fit_sigma(predictor, held_out.faces, exact)._asdict()
     model.description["training"] = {"faces": len(training.faces), "terms": terms}
+    data = f"{len(training.faces)} faces and {len(training.scenes)} whole pictures"
+    data += ", and the 3D heads" * bool(heads)
+    model.description["networks"] |= _provenance(("detector", "pose"), data, terms, run)
     return {
-        name: Archive(model.description | own, model.members | {"detector.onnx": detectors[name]})
-        for name, own in _VARIANTS.items()
+        "default": _variant(model, quick, _DEFAULT, held_out, run),
+        "accurate": _variant(model, deep, _ACCURATE, held_out, run),
     }
 
 
-def _wide_detector(corpus: Corpus, narrow: bytes, run: Run) -> bytes:
-    network = DetectorNetwork(48, 64, 2)
-    run.network("wide_detector", network, DetectorBatches(corpus))
-    harder = with_doubtful_faces(corpus, NetworkDetector(Runtime().load(narrow)))
-    return run.network("wide_detector_tuning", network, DetectorBatches(harder), peak_rate=1 / 3)
-
-
-def _colour_pose(corpus: Corpus, detector: bytes, people: People | None, run: Run) -> bytes:
-    corpus.lookalikes = run.lookalikes(corpus, detector, grey_levels)
-    batches = PoseBatches(corpus, 64, HeadTurner(people.ict.average()) if people else None)
-    early = run.network("pose", PoseNetwork(), batches, until=0.45)
-    hard = run.lookalikes(corpus, detector, grey_levels, early)
-    corpus.lookalikes = hard + corpus.lookalikes[::2]
-    return run.network("pose", PoseNetwork(), batches)
-
-
-def _depth_stage(people: People, run: Run) -> Archive:
-    count = max(round(_DEPTH_SCENES * min(run.effort, 1)), 20)
-    corpus = rendered_corpus(people, range(count), run.log)
-    detector = run.network("depth_detector", DetectorNetwork(), DepthDetectorBatches(corpus))
-    corpus.lookalikes = run.lookalikes(corpus, detector, depth_levels)
-    network = PoseNetwork(48, (16, 32, 48, 80))
-    pose = run.network("depth_pose", network, DepthPoseBatches(corpus, network.size))
-    held_out = rendered_corpus(people, range(count, count + 10 + count // 40), run.log).faces
-    sigma = sigma_terms(PoseReader(Runtime().load(pose), depth_view), held_out, [])
-    sigma["floor_deg"] = _UNRENDERED_DEG
-    stage = Archive(
-        {"kind": "neural", "depth_scores": _DEPTH_SCORES, "sigma": {"depth": sigma}},
-        {"depth_detector.onnx": detector, "depth_pose.onnx": pose},
+def _variant(model: Archive, detector: bytes, start: Tuning, held_out: Corpus, run: Run) -> Archive:
+    variant = Archive(copy.deepcopy(model.description), model.members | {"detector.onnx": detector})
+    locator = NetworkLocator(*load_networks(variant, Runtime(), "colour"), start)
+    tuning = variant.description["tuning"]
+    tuning["colour"] = asdict(
+        fit_confidence(locator, held_out.scenes, _COLOUR_FALSE_FINDS, run.log)
     )
-    stage.add_arrays("shape", asdict(learn_shape(people, max(count // 8, 40))))
+    tuning["depth"]["views"] = start.views
+    return variant
+
+
+def _depth_stage(people: People, run: Run, terms: str) -> Archive:
+    detector, pose = schedules.train_depth(people, run)
+    stage = Archive({"kind": "neural"}, {"depth_detector.onnx": detector, "depth_pose.onnx": pose})
+    seen = run.scaled(schedules.DEPTH_SCENES, 20)
+    held_out = rendered_corpus(people, range(seen, seen + 10 + seen // 8), run.log)
+    locator = NetworkLocator(*load_networks(stage, Runtime(), "depth"), _DEPTH)
+    sigma = fit_sigma(locator.predictor, held_out.faces, [])._replace(floor_deg=_UNRENDERED_DEG)
+    tuning = fit_confidence(locator, held_out.scenes, _DEPTH_FALSE_FINDS, run.log)
+    stage.description |= {
+        "sigma": {"depth": sigma._asdict()},
+        "tuning": {"depth": asdict(tuning)},
+        "networks": _provenance(("depth_detector", "depth_pose"), _RENDERS, terms, run),
+    }
+    stage.add_arrays("shape", asdict(learn_shape(people, run.scaled(2000, 40))))
     return stage
+
+
+def _provenance(names: tuple[str, ...], data: str, terms: str, run: Run) -> dict[str, object]:
+    return {
+        name: {"data": data, "terms": terms, "steps": run.scaled(schedules.STEPS[name])}
+        for name in names
+    }
+
+
+def _rendered_faces(heads: IctHeads, count: int = 400) -> list[Face]:
+    """Bare heads, which the pose network has not been trained on."""
+    rng, camera = np.random.default_rng(1), Camera(600, 600, 79.5, 79.5, 160, 160)
+    faces = []
+    for _ in range(count):
+        placement = Placement(random_rotation(rng, (70, 35, 20)), np.array((0, -25.0, 1100.0)))
+        picture = render_grey(heads.expressive(heads.person(rng), rng), placement, camera)
+        faces.append(Face(picture, placement.region(camera), placement.relative_rotation()))
+    return faces

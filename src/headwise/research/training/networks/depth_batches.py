@@ -17,14 +17,17 @@ def rendered_corpus(people: People, seeds: range, log: Log) -> Corpus:
     for seed in counted(seeds, log, "scenes rendered"):
         depth, camera, placements = random_scene(people, np.random.default_rng(seed))
         regions = [placement.region(camera) for placement in placements]
-        corpus.scenes.append(Scene(depth, regions, []))
-        if placements:  # the first is in front of the others
+        inside = [r for r in regions if min(r[:2]) >= 0 and max(r[:2]) < len(depth)]
+        corpus.scenes.append(Scene(depth, inside, [r for r in regions if r not in inside]))
+        if placements and regions[0] in inside:  # the first is in front of the others
             corpus.faces.append(Face(depth, regions[0], placements[0].relative_rotation()))
     return corpus
 
 
 class DepthPoseBatches(PoseBatches):
-    def view(self, picture: Array, region: Region, rng: np.random.Generator) -> Array:
+    def view(
+        self, picture: Array, region: Region, rng: np.random.Generator, face: Face | None = None
+    ) -> Array:
         patch = depth_crop(picture, region, self.size)
         if rng.random() < 0.15:  # cut off by the frame's edge or the sensor's range
             patch = patch.copy()

@@ -14,8 +14,11 @@ from headwise.arrays import Array, Log
 from headwise.errors import ModelError
 from headwise.neural.detector import in_blocks
 from headwise.neural.runtime import INPUT, Runtime
-from headwise.research.training.networks.architectures import DetectorNetwork, PoseNetwork
-from headwise.research.training.networks.deployed import DeployedDetector, deployed_pose
+from headwise.research.training.networks.architectures import (
+    DeployedDetector,
+    DetectorNetwork,
+    PoseNetwork,
+)
 
 # After `runtime`, which turns ONNX Runtime's telemetry off before its first import.
 from onnxruntime import quantization  # isort: skip
@@ -23,15 +26,21 @@ from onnxruntime import quantization  # isort: skip
 _MOST_FLOAT_ERROR, _MOST_INT8_ERROR = 1e-4, 0.1  # relative to the outputs' deviation
 
 
-def export(network: PoseNetwork | DetectorNetwork, examples: Array, log: Log) -> bytes:
-    """`examples` are training inputs, which set the range of each int8 layer."""
+def export(
+    network: PoseNetwork | DetectorNetwork, examples: Array, log: Log, stage: int = 0
+) -> bytes:
+    """`examples` are training inputs, which set the range of each int8 layer.
+
+    `stage` is which of a detector's maps to give.
+    """
     with torch.no_grad():
-        expected = network.eval()(torch.from_numpy(examples))
+        expected = network.eval()(torch.from_numpy(examples))[stage]
+    deployed: torch.nn.Module
     if isinstance(network, PoseNetwork):
-        deployed, outputs, expected = deployed_pose(network), ["pose", "embedding"], expected[0]
+        deployed, outputs = network, ["pose", "embedding"]
         axes = {0: "count"}
     else:
-        deployed, outputs = DeployedDetector(network).eval(), ["map"]
+        deployed, outputs = DeployedDetector(network, stage).eval(), ["map"]
         axes = {0: "count", 1: "rows", 2: "columns"}
         examples = np.concatenate([in_blocks(picture) for picture in examples[:, 0]])
     buffer = io.BytesIO()

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from headwise.arrays import Log
+from headwise.research.training.networks.muon import Muon
 
 Losses = Callable[[nn.Module, np.random.Generator, torch.device], dict[str, Tensor]]
 """Draws a batch and returns its named losses, which are summed."""
@@ -23,17 +24,15 @@ def fit(
     checkpoint: Path,
     log: Log,
     pause_at: int | None = None,
-    peak_rate: float = 1.0,
 ) -> None:
     """Train for `steps`, or up to `pause_at`, carrying on from `checkpoint` if it exists."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     torch.set_flush_denormal(True)
-    parameters = list(network.parameters())
-    inner = [p for p in parameters if p.ndim > 1][1:-1]
-    matrices = [_as_matrix(p.detach()) for p in inner]
-    muon = torch.optim.Muon(matrices, _MUON_RATE, weight_decay=0.03, momentum=0.9)
-    outer = [p for p in parameters if not any(p is q for q in inner)]
+    weights = [(name, p) for name, p in network.named_parameters() if p.ndim > 1]
+    inner = [p for name, p in weights[1:] if not name.startswith("head")]
+    muon = Muon(inner, _MUON_RATE)
+    outer = [p for p in network.parameters() if not any(p is q for q in inner)]
     adam = torch.optim.AdamW(outer, _ADAM_RATE, weight_decay=0.0)
     parts = {"network": network, "muon": muon, "adam": adam}
     done = 0
@@ -44,9 +43,9 @@ def fit(
             part.load_state_dict(state[name])  # type: ignore[attr-defined]
     network.train()
     history: dict[str, list[float]] = {}
-    last = pause_at or steps
+    last = steps if pause_at is None else pause_at
     for step in range(done, last):
-        rate = peak_rate * min((step + 1) / min(0.02 * steps, 300), 1.0) * (1 - step / steps)
+        rate = min((step + 1) / min(0.02 * steps, 300), 1.0) * (1 - step / steps)
         muon.param_groups[0]["lr"], adam.param_groups[0]["lr"] = (
             rate * _MUON_RATE,
             rate * _ADAM_RATE,
@@ -54,8 +53,6 @@ def fit(
         network.zero_grad()
         named = losses(network, np.random.default_rng(step), device)
         torch.stack(list(named.values())).sum().backward()
-        for matrix, parameter in zip(matrices, inner, strict=True):
-            matrix.grad = None if parameter.grad is None else _as_matrix(parameter.grad)
         muon.step()
         adam.step()
         for name, loss in named.items():
@@ -69,8 +66,3 @@ def fit(
             log(f"{checkpoint.stem} step {step + 1}/{steps}: {means}")
             history.clear()
     network.cpu().eval()
-
-
-def _as_matrix(weight: Tensor) -> Tensor:
-    """A 2D view, which Muon needs, of a channels-last kernel."""
-    return weight.permute(0, 2, 3, 1).view(len(weight), -1) if weight.ndim == 4 else weight

@@ -10,96 +10,141 @@ from torch.nn import functional
 
 from headwise.arrays import Array
 from headwise.geometry import rotations
-from headwise.geometry.crop import Region, crop
+from headwise.geometry.crop import NO_STRETCH, Region, crop
 from headwise.research.synthesis.turning import HeadTurner, nearby_pose
 from headwise.research.training.networks import augment
-from headwise.research.training.networks.corpus import Corpus, Face
+from headwise.research.training.networks.corpus import Corpus, Face, Lottery
+from headwise.research.training.networks.disguises import PosedCrop
 
-_EMPTY_SHARE = 0.12
-_TURNED_SHARE = 0.35
+_EMPTY_SHARE = 0.17
+_RENDERED_SHARE = 0.11
+_TURNED_SHARE = 0.33
+_CUT_OFF_SHARE = 0.11
+_OFF_AXIS_SHARE = 0.18
+_COARSE_SIDE = 36  # more blur would leave nothing of so small a face
+_AGREEMENT_WEIGHT = 0.5
+_MIRROR = torch.tensor(rotations.mirrored(np.ones((3, 3))), dtype=torch.float32)
 
 
 class PoseBatches:
-    """Targets are a rotation (9), the true region's shift (2) and log scale, and face-or-not."""
+    """Crops without a face, and then pairs of views of one face.
+
+    Targets are a rotation (9), the true region's shift (2) and log scale, face-or-not, how far
+    to trust those labels, and whether the view is mirrored.
+    """
 
     def __init__(self, corpus: Corpus, size: int, turner: HeadTurner | None = None) -> None:
         self.corpus, self.size, self._turner = corpus, size, turner
         yaw, pitch, _ = rotations.to_euler(np.array([face.rotation for face in corpus.faces])).T
         rare = 1 + np.clip((abs(pitch - np.median(pitch)) - 10) / 8, 0, 2.5) + (abs(yaw) > 40) / 2
-        sure = 1 / (1 + (np.array([face.spread_deg for face in corpus.faces]) / 3.5) ** 4)
-        self._cumulative = np.cumsum(rare * sure) / np.sum(rare * sure)
+        self._faces = Lottery(rare * [face.weight for face in corpus.faces])
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
         crops = np.empty((count, 1, self.size, self.size), np.uint8)
-        targets = np.zeros((count, 13), np.float32)
-        empty = round(count * _EMPTY_SHARE)
+        targets = np.zeros((count, 15), np.float32)
+        empty = count - 2 * round(count * (1 - _EMPTY_SHARE) / 2)
         for row in range(empty):
             crops[row, 0] = self.view(*self._empty_region(rng), rng)[:, :: 1 - 2 * (row % 2)]
-        chosen = np.searchsorted(self._cumulative[:-1], rng.random(count))
-        for row in range(empty, count):
-            face = self._maybe_turned(self.corpus.faces[chosen[row]], rng)
-            crops[row, 0], targets[row] = self._example(face, rng)
+        for first in range(empty, count, 2):
+            for row, face in enumerate(self._pair(rng), first):
+                crops[row, 0], targets[row] = self._example(face, rng)
         return crops, targets
 
-    def view(self, picture: Array, region: Region, rng: np.random.Generator) -> Array:
-        """A degraded crop."""
+    def view(
+        self, picture: Array, region: Region, rng: np.random.Generator, face: Face | None = None
+    ) -> Array:
+        """A degraded crop, of `face` if it shows one."""
         fill, edge, covered, blur = rng.random(4).tolist()
-        view = crop(picture, region, self.size, fill=fill * 850 if fill < 0.3 else None)
-        if edge < 0.15:
-            view = augment.cut_edge(view, rng)
-        elif edge < 0.18:
-            view = augment.cut_off(view, rng)
-        if covered < 0.2:
+        if edge < _CUT_OFF_SHARE:
+            picture, left, top = augment.cut_off(picture, face.region if face else region, rng)
+            region = region._replace(x=region.x - left, y=region.y - top)
+            view, covered = crop(picture, region, self.size), 3 * covered
+        else:
+            view = crop(picture, region, self.size, fill=fill * 850 if fill < 0.3 else None)
+            if face and face.twin is None and math.isfinite(face.spread_deg):
+                view = self._disguised(view, region, face, rng)
+            if edge > 0.87:
+                view = augment.cut_edge(view, rng)
+        if covered < 0.15:
             other = self.corpus.scenes[rng.integers(len(self.corpus.scenes))].picture
             anywhere = Region(other.shape[1] * rng.random(), other.shape[0] * rng.random(), 30)
             texture = crop(other, anywhere, self.size)
-            for _ in range(1 + 2 * (covered < 0.03)):
+            for _ in range(1 + 2 * (covered < 0.02)):
                 view = augment.cover(view, texture, rng)
-        if blur < 0.025:  # far out of focus
-            view = cv2.GaussianBlur(view, (0, 0), 2 + 100 * blur)
+        if region.side < _COARSE_SIDE:
+            blur += 0.22
+        if blur < 0.015:  # far out of focus
+            view = cv2.GaussianBlur(view, (0, 0), 2 + 120 * blur)
         elif blur < 0.15:
-            view = augment.coarsen(view, int(5 + 250 * blur), rng)
+            view = augment.coarsen(view, int(8 + 220 * blur), rng)
         elif blur < 0.3:
             view = augment.smear(view, rng)
         elif blur < 0.5:
             view = augment.sharpen(view, rng)
         return augment.relight(view, rng)
 
+    def _disguised(self, view: Array, seen: Region, face: Face, rng: np.random.Generator) -> Array:
+        if (kind := rng.random()) > 0.4 or seen.stretch != NO_STRETCH:
+            return view
+        x, y = (self.size * (t + 0.5) - 0.5 for t in seen.from_picture(*face.region[:2]))
+        rotation = rotations.about(2, -seen.angle) @ face.rotation
+        posed = PosedCrop(x, y, self.size * face.region.side / seen.side, rotation)
+        change = posed.mask if kind < 0.06 else posed.hat if kind < 0.095 else posed.grimace
+        return change(view, rng)
+
+    def _pair(self, rng: np.random.Generator) -> list[Face]:
+        if self.corpus.renders and rng.random() < _RENDERED_SHARE:
+            face = self.corpus.renders[rng.integers(len(self.corpus.renders))]
+            return [face, face._replace(picture=face.twin)]  # type: ignore[arg-type]
+        face = self.corpus.faces[self._faces.draw(rng)]
+        return [self._maybe_turned(face, rng) for _ in range(2)]
+
     def _maybe_turned(self, face: Face, rng: np.random.Generator) -> Face:
-        if self._turner and rng.random() < _TURNED_SHARE:
-            return Face(*self._turner.turn(*face[:3], nearby_pose(face.rotation, rng)))
+        if self._turner and math.isfinite(face.spread_deg) and rng.random() < _TURNED_SHARE:
+            turned = self._turner.turn(*face[:3], nearby_pose(face.rotation, rng))
+            return Face(*turned, face.spread_deg)
         return face
 
-    def _example(self, face: Face, rng: np.random.Generator) -> tuple[Array, Array]:
-        picture, region, rotation, _ = face
-        rough, flip = rng.random(2).tolist()
+    def _example(self, face: Face, rng: np.random.Generator) -> tuple[Array, list[float]]:
+        region = face.region
+        rough, flip, twisted, off_axis = rng.random(4).tolist()
         # Most crops are nearly right, as after one refinement; some are as rough as a user's box.
-        spread = 1.0 if rough < 0.72 else 2.5 if rough < 0.92 else 5.5
+        spread = 1.0 if rough < 0.74 else 2.5 if rough < 0.93 else 5.5
         dx, dy, zoom, tilt = (rng.standard_normal(4) * spread).tolist()
+        tilt *= 0.085
+        if spread > 1 and twisted < 0.16:  # the detector may be wrong about which way is up
+            tilt = rng.uniform(-math.pi, math.pi)
         x, y = region.to_picture(0.025 * dx, 0.025 * dy)
         side = region.side * math.exp(0.04 * zoom + 0.025 * (spread - 1))
-        seen = Region(x, y, side, region.angle + 0.085 * tilt, region.stretch)
-        view = self.view(picture, seen, rng)
+        stretch = augment.perspective(rng) if off_axis < _OFF_AXIS_SHARE else NO_STRETCH
+        seen = Region(x, y, side, region.angle + tilt, stretch)
+        view = self.view(face.picture, seen, rng, face)
         u, v = seen.from_picture(region.x, region.y)
-        rotation = rotations.about(2, -seen.angle) @ rotation
+        rotation = rotations.about(2, -seen.angle) @ face.rotation
         if flip < 0.5:
             view, u, rotation = view[:, ::-1], -u, rotations.mirrored(rotation)
-        return view, np.array((*rotation.ravel().tolist(), u, v, math.log(region.side / side), 1))
+        trust = 1 / (1 + (face.spread_deg / 3.5) ** 4)
+        place = u, v, math.log(region.side / side)
+        return view, [*rotation.ravel().tolist(), *place, 1, trust, flip < 0.5]
 
     def _empty_region(self, rng: np.random.Generator) -> tuple[Array, Region]:
-        if self.corpus.lookalikes and rng.random() < 0.8:
+        if self.corpus.lookalikes and rng.random() < 0.88:
             picture, region = self.corpus.lookalikes[rng.integers(len(self.corpus.lookalikes))]
             dx, dy, zoom, tilt = rng.normal(0, 0.05, 4).tolist()
             x, y = region.to_picture(dx, dy)
             return picture, Region(x, y, region.side * math.exp(zoom), region.angle + 3 * tilt)
         for _ in range(100):
-            picture, regions, ignore = self.corpus.scenes[rng.integers(len(self.corpus.scenes))]
-            x, y, zoom, tilt = rng.random(4).tolist()
-            height, width = picture.shape
-            region = Region(x * width, y * height, min(height, width) / 14**zoom, 3 * (tilt - 0.5))
+            picture, regions, ignore, _ = self.corpus.scenes[rng.integers(len(self.corpus.scenes))]
+            region = random_region(picture, rng)
             if not any(shows(region, face) for face in regions + ignore):
                 return picture, region
         return np.zeros_like(picture), region
+
+
+def random_region(picture: Array, rng: np.random.Generator) -> Region:
+    x, y, zoom = rng.random(3).tolist()
+    height, width = picture.shape
+    return Region(x * width, y * height, min(height, width) / 14**zoom, rng.normal(0, 0.9))
 
 
 def shows(region: Region, face: Region) -> bool:
@@ -115,12 +160,27 @@ def pose_losses(network: nn.Module, crops: Tensor, targets: Tensor) -> dict[str,
     across = functional.normalize(face[:, :3])
     forward = functional.normalize(torch.linalg.cross(across, face[:, 3:6]))
     rotation = torch.stack((across, torch.linalg.cross(forward, across), forward), 2)
+    label, trust, mirrored = truth[:, :9].view(-1, 3, 3), truth[:, 13], truth[:, 14] > 0
     # For small errors the chord is sqrt(2) times the angle in radians.
-    chord = (rotation.flatten(1) - truth[:, :9]).norm(dim=1)
-    log_error, misplacement = face[:, 9], face[:, 6:9] - truth[:, 9:12]
+    chord = (rotation - label).flatten(1).norm(dim=1)
+    log_error, misplacement = face[:, 9], (face[:, 6:9] - truth[:, 9:12]).abs().sum(1)
+    surprise = chord.detach() / math.sqrt(2) * torch.exp(-log_error) + log_error
+    posed = trust > 0
     return {
-        "rotation": chord.mean(),
-        "region": 0.5 * misplacement.abs().sum(1).mean(),
-        "error": 0.02 * (chord.detach() / math.sqrt(2) * torch.exp(-log_error) + log_error).mean(),
-        "face": 0.35 * functional.binary_cross_entropy_with_logits(outputs[:, 10], is_face),
+        "rotation": (trust * chord).mean(),
+        "agreement": _AGREEMENT_WEIGHT * _disagreement(label.mT @ rotation, mirrored, log_error),
+        "region": 0.5 * (misplacement * (0.1 + 0.9 * posed)).mean(),
+        "error": 0.02 * (surprise * posed).mean(),
+        "face": 0.5 * functional.binary_cross_entropy_with_logits(outputs[:, 10], is_face),
     }
+
+
+def _disagreement(errors: Tensor, mirrored: Tensor, log_error: Tensor) -> Tensor:
+    """Two views of one face share their label's fault, so their errors in head axes should agree.
+
+    This teaches steadiness without the labels' noise. The less certain view gives way more.
+    """
+    errors = torch.where(mirrored[:, None, None], errors * _MIRROR.to(errors.device), errors)
+    errors = errors.reshape(-1, 2, 9)
+    gives_way = 2 * log_error.detach().view(-1, 2).mul(2).softmax(1)
+    return (gives_way * (errors - errors.detach().flip(1)).norm(dim=2)).mean()

@@ -27,6 +27,14 @@ TERMS = (
     "heads. The labelling network, opentrack's, was trained partly on non-commercial data. "
     "See docs/models.md."
 )
+_SETS = (
+    "faces_appa",
+    "faces_cfp",
+    "faces_fairface",
+    "faces_fddb",
+    "frames_pointing04",
+    "scenes_fddb",
+)
 _PAPERS = Recipe(detector="viola-jones", copies=1, mirror=True, max_rows=60_000)
 _SAEED = replace(_PAPERS, settings={"spread": 0.7}, components=140, max_rows=21_000)
 _SELIM = replace(_PAPERS, features=("grid",))
@@ -48,11 +56,14 @@ RECIPES = {
 _FACES = {"svr": 18_000, "svr-rgbd": 11_000, "rvm": 20_000, "rvm-cascade": 20_000}
 
 
-def build_shipped(name: str, photographs: Path, heads: Path, log: Log) -> Archive:
+def build_paper_model(name: str, data: Path, log: Log) -> Archive:
     recipe = RECIPES[name]
-    faces = varied_faces(load_dataset(photographs), _FACES[name])
+    faces = varied_faces(
+        [sample for part in _SETS for sample in load_dataset(data / "train" / f"{part}.parquet")],
+        _FACES[name],
+    )
     if recipe.needs_depth:
-        people = People(heads)
+        people = People(data / "heads")
         turner = HeadTurner(people.ict.average())
         faces = [
             _with_rendered_depth(face, people, turner, seed) for seed, face in enumerate(faces)

@@ -1,0 +1,1 @@
+"""How the shipped models are made. For maintainers: this is not in the wheel."""

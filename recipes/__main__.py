@@ -1,0 +1,44 @@
+"""`python -m recipes NAME DATA`: rebuild a shipped model. Run it again to resume."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from headwise.cli.console import say
+
+Data = Annotated[Path, Argument(help="The folder that holds train/, heads/ and traces/.")]
+Output = Annotated[Path, Option("-o", "--output", help="The folder to write the model in.")]
+SHIPPED = Path(__file__).parents[1] / "src" / "headwise" / "shipped"
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.command()
+def networks(
+    data: Data,
+    output: Output = SHIPPED,
+    checkpoints: Annotated[Path, Option(help="Where the run is kept.")] = Path("runs"),
+    only: Annotated[
+        Literal["detectors", "pose", "depth"] | None,
+        Option(help="Train just this part, so that several cores can share a run."),
+    ] = None,
+) -> None:
+    """default and accurate."""
+    from recipes.networks import build
+
+    build(data, output, checkpoints, only, say)
+
+
+@app.command()
+def paper(
+    name: Literal["svr", "svr-rgbd", "rvm", "rvm-cascade"], data: Data, output: Output = SHIPPED
+) -> None:
+    """A model that follows one of the papers."""
+    from recipes.papers import build_paper_model
+
+    build_paper_model(name, data, say).save(output / f"{name}.headwise")
+
+
+app()

@@ -1,0 +1,103 @@
+"""One training run: its folder of checkpoints and results, from which it resumes."""
+
+import hashlib
+import io
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import nn
+
+from headwise.arrays import Array, Log
+from headwise.errors import UsageError
+from headwise.geometry.crop import Region
+from headwise.io.files import replacing
+from headwise.neural.detector import NetworkDetector
+from headwise.neural.pose import PosePredictor
+from headwise.research.training.networks import loop
+from headwise.research.training.networks.architectures import DetectorNetwork, PoseNetwork
+from headwise.research.training.networks.corpus import Corpus, Scene
+from headwise.research.training.networks.detector_batches import DetectorBatches, detector_losses
+from headwise.research.training.networks.export import export
+from headwise.research.training.networks.mining import find_lookalikes
+from headwise.research.training.networks.pose_batches import PoseBatches, pose_losses
+
+
+class Run(NamedTuple):
+    folder: Path
+    effort: float  # a share of the shipped models' training steps
+    log: Log
+
+    def claim(self, corpus: Corpus, heads: Path | None) -> None:
+        """Refuse to resume from checkpoints that were trained on anything else."""
+        digest = hashlib.sha256(repr(self.effort).encode())
+        for picture in [f.picture for f in corpus.faces] + [s.picture for s in corpus.scenes]:
+            digest.update(np.ascontiguousarray(picture).data)
+        for face in corpus.faces:
+            digest.update(np.round((*face.region[:3], *face.rotation.flat), 2).data)
+        for path in sorted(heads.rglob("*.npz")) if heads else ():
+            digest.update(path.read_bytes())
+        ours = digest.hexdigest().encode()
+        unclaimed = any(self.folder.glob("*.pt")) and not (self.folder / "inputs.txt").exists()
+        if unclaimed or self.kept("inputs.txt", lambda: ours) != ours:
+            raise UsageError(
+                f"{self.folder}: holds a run on other data or with another effort; "
+                "choose a new folder"
+            )
+
+    def scaled(self, count: int, least: int = 2) -> int:
+        """So many steps or renders, at this run's effort."""
+        return max(round(count * self.effort), least)
+
+    def kept(self, name: str, make: Callable[[], bytes]) -> bytes:
+        """What `make` gives, unless an earlier attempt at this run got so far."""
+        if not (path := self.folder / name).exists():
+            with replacing(path) as draft:
+                draft.write_bytes(make())
+        return path.read_bytes()
+
+    def network(
+        self,
+        name: str,
+        build: Callable[[], PoseNetwork | DetectorNetwork],
+        batches: PoseBatches | DetectorBatches,
+        steps: int,
+        until: float = 1.0,
+        stage: int = 0,
+    ) -> bytes:
+        """The network as int8 ONNX, trained for the share `until` of its `steps`."""
+        is_pose = isinstance(batches, PoseBatches)
+        losses = pose_losses if is_pose else detector_losses
+
+        def step(network: nn.Module, rng: np.random.Generator, device: torch.device) -> Any:
+            batch = batches.draw(256 if is_pose else 48, rng)
+            return losses(network, *(torch.from_numpy(part).to(device) for part in batch))
+
+        def make() -> bytes:
+            torch.manual_seed(0)
+            network, total = build(), self.scaled(steps)
+            checkpoint = self.folder / f"{name}.pt"
+            loop.fit(network, step, total, checkpoint, self.log, round(total * until))
+            return export(network, batches.draw(512, np.random.default_rng(0))[0], self.log, stage)
+
+        return self.kept(f"{name}-{until:.0%}-{stage}.onnx", make)
+
+    def lookalikes(
+        self,
+        name: str,
+        scenes: list[Scene],
+        detector: NetworkDetector,
+        predictor: PosePredictor | None = None,
+    ) -> list[tuple[Array, Region]]:
+        """Regions without a face that fool these networks."""
+
+        def make() -> bytes:
+            buffer, rng = io.BytesIO(), np.random.default_rng(zlib.crc32(name.encode()))
+            np.save(buffer, find_lookalikes(detector, predictor, scenes, rng, self.log))
+            return buffer.getvalue()
+
+        rows = np.load(io.BytesIO(self.kept(f"{name}-lookalikes.npy", make))).tolist()
+        return [(scenes[int(number)].picture, Region(*region)) for number, *region in rows]

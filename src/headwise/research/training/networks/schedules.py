@@ -1,0 +1,106 @@
+"""What each network is trained on, in which order, and for how long."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from headwise.depth.relief import depth_levels, depth_view
+from headwise.neural.detector import NetworkDetector
+from headwise.neural.pose import PosePredictor
+from headwise.neural.runtime import Network, Runtime
+from headwise.research.synthesis.avatars import load_avatars
+from headwise.research.synthesis.heads import IctHeads
+from headwise.research.synthesis.people import People
+from headwise.research.synthesis.turning import HeadTurner
+from headwise.research.training.networks.architectures import DetectorNetwork, PoseNetwork
+from headwise.research.training.networks.avatar_faces import avatar_backs, avatar_faces
+from headwise.research.training.networks.corpus import Corpus
+from headwise.research.training.networks.depth_batches import (
+    DepthDetectorBatches,
+    DepthPoseBatches,
+    rendered_corpus,
+)
+from headwise.research.training.networks.detector_batches import DetectorBatches
+from headwise.research.training.networks.pose_batches import PoseBatches
+from headwise.research.training.networks.run import Run
+
+STEPS = {
+    "scout": 1_500,
+    "detector": 54_000,
+    "pose": 44_000,
+    "depth_detector": 6_000,
+    "depth_pose": 6_000,
+}
+DEPTH_SCENES = 14_000
+_MINING_PAUSES = {"detector": (0.3, 0.65), "pose": (0.1, 0.3, 0.55, 0.78), "depth_pose": (0.5,)}
+
+
+def train_detectors(photographs: Corpus, heads: Path | None, run: Run) -> tuple[bytes, bytes]:
+    """The quick detector and the deeper one."""
+    corpus = _with_avatars(photographs, heads, run.scaled(3_000), run)
+    train = partial(
+        run.network,
+        "detector",
+        partial(DetectorNetwork, blocks=(1, 2)),
+        DetectorBatches(corpus),
+        STEPS["detector"],
+    )
+    for until in _MINING_PAUSES["detector"]:
+        detector = NetworkDetector(Runtime().load(train(until)))
+        corpus.lookalikes += run.lookalikes(f"detector-{until:.0%}", corpus.scenes, detector)
+    return train(), train(stage=1)
+
+
+def train_pose(photographs: Corpus, heads: Path | None, run: Run) -> bytes:
+    """The pose network. A briefly trained detector, the scout, shows it what is not a face."""
+    corpus = _with_avatars(photographs, heads, run.scaled(14_000), run)
+    scout = run.network("scout", DetectorNetwork, DetectorBatches(corpus), STEPS["scout"])
+    batches = PoseBatches(corpus, 64, HeadTurner(IctHeads(heads).average()) if heads else None)
+    detector = NetworkDetector(Runtime().load(scout))
+    return _train_predictor("pose", PoseNetwork, batches, detector, PosePredictor, run)
+
+
+def train_depth(people: People, run: Run) -> tuple[bytes, bytes]:
+    """The detector and the pose network for depth."""
+    corpus = rendered_corpus(people, range(run.scaled(DEPTH_SCENES, 20)), run.log)
+    steps = STEPS["depth_detector"]
+    content = run.network("depth_detector", DetectorNetwork, DepthDetectorBatches(corpus), steps)
+    detector = NetworkDetector(Runtime().load(content), depth_levels)
+    build = partial(PoseNetwork, 48, (32, 32, 48, 80))
+    predictor = partial(PosePredictor, view=depth_view)
+    batches = DepthPoseBatches(corpus, 48)
+    return content, _train_predictor("depth_pose", build, batches, detector, predictor, run)
+
+
+def _train_predictor(
+    name: str,
+    build: Callable[[], PoseNetwork],
+    batches: PoseBatches,
+    detector: NetworkDetector,
+    predictor: Callable[[Network], PosePredictor],
+    run: Run,
+) -> bytes:
+    """With pauses to collect the false faces that still fool it."""
+    corpus, train = batches.corpus, partial(run.network, name, build, batches, STEPS[name])
+    easy, hard = corpus.lookalikes + run.lookalikes(name, corpus.scenes, detector), []
+    corpus.lookalikes = easy
+    for until in _MINING_PAUSES[name]:
+        so_far = predictor(Runtime().load(train(until)))
+        hard += run.lookalikes(f"{name}-{until:.0%}", corpus.scenes, detector, so_far)
+        corpus.lookalikes = easy + hard * max(2 * len(easy) // max(len(hard), 1), 1)
+    return train()
+
+
+def _with_avatars(photographs: Corpus, heads: Path | None, count: int, run: Run) -> Corpus:
+    corpus = replace(photographs, lookalikes=[])
+    if heads is None or not (avatars := load_avatars(heads)):
+        return corpus
+    rng = np.random.default_rng(0)
+    empty = [scene for scene in corpus.scenes if not scene.regions + scene.ignore] or corpus.scenes
+    corpus.renders = avatar_faces(avatars, empty, count, rng)
+    corpus.lookalikes = avatar_backs(avatars, empty, count // 8, rng)
+    run.log(f"avatars rendered: {count}")
+    return corpus
