@@ -5,7 +5,6 @@ from scipy.ndimage import gaussian_filter1d
 
 from headwise import GestureDetector, Head
 from headwise.geometry import rotations
-from headwise.geometry.crop import Region
 
 AXES = {"shake": 0, "nod": 1, "tilt": 2}
 FINE_HZ = 240
@@ -71,9 +70,7 @@ def episode(rng, seconds=60):
 def detect(times, matrices):
     detector, found = GestureDetector(), []
     for time_s, matrix in zip(times, matrices, strict=True):
-        found += detector.update(
-            [Head((0, 0, 1, 1), 1, matrix, Region(0, 0, 1), track_id=0)], time_s
-        )
+        found += detector.update([Head((0, 0, 1, 1), 1, matrix, track_id=0)], time_s)
     return found + detector.finish()
 
 

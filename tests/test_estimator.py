@@ -1,8 +1,10 @@
 import os
+import pickle
 import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -13,6 +15,7 @@ import headwise
 from headwise import Camera, Estimator
 from headwise.geometry import rotations
 from headwise.geometry.boxes import overlap
+from headwise.io.archive import model_path
 
 COLOUR_MODELS = ("default", "accurate", "svr", "rvm", "rvm-cascade")
 
@@ -77,6 +80,8 @@ def test_boxes(estimator, clean_head):
     wall, beyond = (380, 10, 120, 120), (900, 900, 50, 50)
     assert estimator.estimate(PORTRAIT, boxes=[wall, beyond]) == []
     assert estimator.estimate(PORTRAIT, boxes=[]) == []
+    (head,) = estimator.estimate(PORTRAIT, boxes=[wall, beyond, clean_head.box])
+    assert (head.box_index, clean_head.box_index) == (2, None)
     assert estimator.estimate(np.zeros((99, 99), np.uint8), boxes=np.array([[9, 9, 60, 60]])) == []
     (cut,) = estimator.estimate(PORTRAIT[:, 185:], boxes=[(-30, 100, 220, 240)])
     assert apart(cut, clean_head) < 5
@@ -119,6 +124,48 @@ def test_threads_may_share_an_estimator(model):
                 assert np.array([head.angles() for head in heads]) == pytest.approx(
                     np.array(expected), abs=1e-3
                 )
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_batch_may_come_from_one_refilled_array(threads):
+    def refilled(array):
+        for roll in (-20, 0, 20):
+            array[:] = scene((160, 120, 110, roll))
+            yield array
+
+    results = Estimator(threads=threads).estimate_batch(refilled(scene()))
+    assert np.diff([heads[0].roll for heads in results]) == pytest.approx((20, 20), abs=2)
+
+
+@pytest.mark.parametrize("shipped", [True, False])
+def test_an_estimator_pickles_with_its_options(tmp_path, shipped):
+    model = "accurate" if shipped else shutil.copy(model_path("accurate"), tmp_path)
+    original = Estimator(model, min_face=60, alignment=headwise.Alignment(neutral=(9, 0, 0)))
+    pickled = pickle.dumps(original)
+    shutil.rmtree(tmp_path)
+    copy = pickle.loads(pickled)
+    assert copy.min_face == 60
+    assert copy.estimate(PORTRAIT)[0].angles() == original.estimate(PORTRAIT)[0].angles()
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ("box", (0, 0, 0, 1)),
+        ("box", (np.nan, 0, 1, 1)),
+        ("confidence", 1.5),
+        ("matrix", 2 * np.eye(3)),
+        ("matrix", np.diag((1, 1, -1))),
+        ("matrix", np.diag((2, 0.5, 1))),
+        ("sigma_deg", -1),
+        ("position_mm", np.zeros(2)),
+        ("reference", "world"),
+        ("evidence", "sound"),
+    ],
+)
+def test_a_head_is_validated(clean_head, field, value):
+    with pytest.raises(headwise.InputError, match=field):
+        replace(clean_head, **{field: value})
 
 
 def test_options_are_checked():

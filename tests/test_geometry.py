@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -169,14 +170,14 @@ def test_a_camera_scales_with_its_picture_or_refuses():
 
 
 def test_alignment():
-    facing_the_lens = Head(
-        (0, 0, 1, 1), 1, np.eye(3), Region(0, 0, 1), position_mm=np.array((0, 0, 1000.0))
-    )
+    facing_the_lens = Head((0, 0, 1, 1), 1, np.eye(3), position_mm=np.array((0, 0, 1000.0)))
     from_below = Alignment(camera_tilt=(0, 30, 0)).apply(facing_the_lens)
     assert from_below.angles() == pytest.approx((0, -30, 0))
     assert from_below.position_mm[1] == pytest.approx(-500)
     rest = rotations.from_euler((40, -20, 10))
-    alignment = Alignment((5, 10, 0)).centred_on(facing_the_lens.but(matrix=rest))
-    nodding = alignment.apply(facing_the_lens.but(matrix=rest @ rotations.from_euler((0, 12, 0))))
+    alignment = Alignment((5, 10, 0)).centred_on(replace(facing_the_lens, matrix=rest))
+    nodding = alignment.apply(
+        replace(facing_the_lens, matrix=rest @ rotations.from_euler((0, 12, 0)))
+    )
     assert nodding.angles() == pytest.approx((0, 12, 0), abs=1e-9)
     assert nodding.reference == "neutral"

@@ -5,7 +5,6 @@ from support import rows, run, scene, write_video
 
 from headwise import Camera, GestureDetector, Head, Tracker
 from headwise.geometry import rotations
-from headwise.geometry.crop import Region
 from headwise.geometry.placement import Placement
 from headwise.io.video import Video
 
@@ -74,7 +73,7 @@ def test_a_stream_reports_each_person_once_and_soon():
     for t in TIMES:
         swing = 8 * np.sin(4 * np.pi * t) * (1 < t < 2.5)
         poses = enumerate(rotations.from_euler([(swing, 0, 0), (0, swing, 0)]))
-        heads = [Head((0, 0, 1, 1), 1, matrix, Region(0, 0, 1), track_id=n) for n, matrix in poses]
+        heads = [Head((0, 0, 1, 1), 1, matrix, track_id=n) for n, matrix in poses]
         reports += [(g.track_id, g.gesture, t < 4.3) for g in detector.update(heads, t)]
     assert reports == [(0, "shake", True), (1, "nod", True)]
     assert detector.finish() == []

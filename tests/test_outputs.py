@@ -6,6 +6,7 @@ import select
 import struct
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import av
@@ -152,8 +153,7 @@ def test_openface_gets_its_own_camera_and_origin(options, model):
     rotation = rotations.from_quaternion(numbers(ours, "q{}", "xyzw"))
     neutral = rotations.from_euler((25 if options else 0, 0, 0))
     origin = numbers(ours, "{}_mm") + neutral @ rotation @ (0, 38, -5)
-    # Without a camera the model reads a crop that perspective has stretched.
-    for camera, degrees, share in ((("--camera", "guess.json"), 0.01, 1e-3), ((), 3, 0.08)):
+    for camera, degrees, share in ((("--camera", "guess.json"), 0.01, 1e-3), ((), 0.2, 0.08)):
         (theirs,) = rows(call(*command, *camera, "--format", "openface").stdout)
         assert list(theirs)[:3] == ["face", "confidence", "pose_Tx"]
         turned = Rotation.from_euler("XYZ", numbers(theirs, "pose_R{}")).as_matrix()
@@ -166,6 +166,6 @@ def test_a_turn_about_the_neck_does_not_move_opentracks_position(estimator, neut
     (head,) = estimator.estimate("day1/IMG_1.png")
     for angles in ((0, 0, 0), (40, 0, 0), (-20, 30, 10)):
         rotation = rotations.from_euler(angles)
-        turned = head.but(matrix=rotation, position_mm=(50, 20, 700) - 100 * rotation[:, 2])
+        turned = replace(head, matrix=rotation, position_mm=(50, 20, 700) - 100 * rotation[:, 2])
         packet = opentrack.packet(headwise.Alignment(neutral=neutral).apply(turned), neutral)
         assert struct.unpack("<6d", packet)[:3] == pytest.approx((5, -2, 70))

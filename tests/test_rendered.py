@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from support import apart
 
-from headwise import Camera, Estimator, Tracker
+from headwise import Camera, Estimator, InputError, Tracker
 from headwise.geometry import rotations
 from headwise.geometry.placement import Placement
 from headwise.research.synthesis.heads import load_scan
@@ -80,14 +80,13 @@ def test_depth_helps_on_unseen_heads_with_hair_and_a_hand(people, estimator):
     assert np.mean(misses) < 5
 
 
-def test_depth_alone_never_reports_the_hand(people, estimator):
+def test_depth_alone_never_reports_a_hand_or_a_limb(people, estimator):
     rng, misses = np.random.default_rng(10**6 + 1), []
     for seed in range(30):
         placement = Placement(random_rotation(rng, (55, 30, 20)), np.array((0, 0, 800.0)))
         depth = sensed(people.ict.person(rng), placement, seed=seed, hand_share=1)
         heads = estimator.estimate(depth=depth, camera=CAMERA)
-        in_line = [head.position_mm for head in heads if np.hypot(*head.position_mm[:2]) < 150]
-        misses += [np.linalg.norm(position - placement.position_mm) for position in in_line]
+        misses += [np.linalg.norm(head.position_mm - placement.position_mm) for head in heads]
     print(f"{len(misses)} of 30 found, {np.mean(misses):.1f} mm off")
     assert len(misses) > 15
     assert max(misses) < 30
@@ -145,6 +144,16 @@ def test_depth_in_any_form_gives_one_answer(average, estimator):
             assert head.evidence == evidence
             assert apart(head, placement.rotation) < 3.5
             assert head.position_mm == pytest.approx(placement.position_mm, abs=5)
+            assert (
+                apart(
+                    head.line_of_sight_matrix,
+                    rotations.towards(placement.centre_mm).T @ head.matrix,
+                )
+                < 0.7
+            )
+            (boxed,) = estimator.estimate(picture, boxes=[head.box], camera=CAMERA, **form)
+            assert (boxed.evidence, boxed.box_index) == (evidence, 0)
+            assert apart(boxed, head) < 1
     (head,) = estimator.estimate(grey, depth=depth)
     assert (head.evidence, head.reference, head.position_mm) == (
         "colour+depth",
@@ -159,9 +168,21 @@ def test_useless_depth_leaves_the_colour_answer(average, estimator):
     grey, depth = render_grey(average, placement, CAMERA), sensed(average, placement)
     (colour,) = estimator.estimate(grey, camera=CAMERA)
     elsewhere = sensed(average, placed((-70, 30, 0)))
-    for useless in (depth * 0, depth * 0 + 800, depth * 5, elsewhere):
+    for useless in (depth * 0, depth * 0 + 800, depth * 0 + 4000, elsewhere):
         (head,) = estimator.estimate(grey, depth=useless, camera=CAMERA)
         assert (head.evidence, head.angles()) == ("colour", colour.angles())
+
+
+@pytest.mark.parametrize("unit", [0.25, 0.2, 0.1])
+@pytest.mark.parametrize(("colour", "camera"), [(True, CAMERA), (True, None), (False, CAMERA)])
+def test_depth_in_finer_units_is_refused(average, estimator, unit, colour, camera):
+    placement = placed((10, 0, 0))
+    picture = render_grey(average, placement, CAMERA) if colour else None
+    depth = (sensed(average, placement) / unit).astype(np.uint16)
+    with pytest.raises(InputError, match=r"other units.*about 0\.\d+ mm.*depth_scale"):
+        estimator.estimate(picture, depth=depth, camera=camera)
+    (head,) = estimator.estimate(picture, depth=depth, camera=camera, depth_scale=unit)
+    assert "depth" in head.evidence
 
 
 def test_a_tracker_learns_the_shape_and_carries_on_in_the_dark(people, estimator):

@@ -1,10 +1,13 @@
+from itertools import pairwise
+
+import cv2
 import numpy as np
 import pytest
 from motion import ease
 from scipy.ndimage import gaussian_filter
 from support import scene
 
-from headwise import Estimator, Tracker
+from headwise import Camera, Estimator, Tracker, UsageError
 from headwise.tracking.smoothing import without_lag
 
 
@@ -50,23 +53,41 @@ def test_jitter_on_a_noisy_still(estimator):
         for some in (heads, [h.raw for h in heads])
     )
     print(f"jitter {smooth:.3f}, raw {raw:.3f}")
-    assert smooth <= 0.1 < 2 * raw
+    assert smooth <= min(0.1, 0.6 * raw)
 
 
 @pytest.mark.parametrize("rate", [15, 30, 60])
-def test_lag_in_a_brisk_turn(estimator, rate):
+@pytest.mark.parametrize(("degrees", "most_ms"), [(40, 40), (4, 200)])
+def test_lag_in_a_turn(estimator, rate, degrees, most_ms):
     times = np.arange(0, 3, 1 / rate)
-    roll = 40 * ease(times, 1, 0.4)
+    roll = degrees * ease(times, 1, 0.4)
     live = follow(Tracker(estimator), [scene((160, 120, 110, angle)) for angle in roll], rate)
     ahead = [heads for _, _, heads in without_lag(zip(times, times, live, strict=True))]
 
     def lag_ms(results):
         behind = np.array([heads[0].raw.roll - heads[0].roll for heads in results])
-        return 1000 * behind[(times > 0.9) & (times < 1.6)].sum() / rate / 40
+        return 1000 * behind[(times > 0.8) & (times < 1.6)].sum() / rate / degrees
 
     print(f"lag {lag_ms(live):.1f} ms, looking ahead {lag_ms(ahead):.1f} ms")
-    assert 0 <= lag_ms(live) < 40
-    assert abs(lag_ms(ahead)) < 3
+    assert lag_ms(live) < most_ms
+    if degrees > 10:
+        assert abs(lag_ms(ahead)) < 3
+    else:  # a slight turn is where the filter holds back
+        assert abs(lag_ms(ahead)) < lag_ms(live) / 2 > 5
+
+
+def test_smoothing_has_a_strength(estimator):
+    rng, still = np.random.default_rng(0), scene((160, 120, 110, 0))
+    frames = [noisy(still, rng) for _ in range(60)]
+    steps = [
+        abs(
+            np.diff([h[0].angles() for h in follow(Tracker(estimator, smooth=s), frames)], axis=0)
+        ).mean()
+        for s in (False, 0.2, True, 4)
+    ]
+    assert all(weaker > 1.5 * stronger for weaker, stronger in pairwise(steps))
+    with pytest.raises(UsageError, match="strength"):
+        Tracker(estimator, smooth=-1)
 
 
 @pytest.mark.parametrize("rate", [10, 30])
@@ -114,6 +135,48 @@ def test_an_exit_ends_a_track(estimator):
     assert (seen[0], seen[-2], seen[-1]) == ([0], [], [1])
 
 
+def test_a_time_lapse_keeps_whoever_is_always_in_view(estimator):
+    frames = [scene((120 + 25 * (n % 3), 120, 90, 0), background=wallpaper(0)) for n in range(8)]
+    assert ids(follow(Tracker(estimator), frames, rate=0.1)) == [[0]] * 8
+    away = scene(background=wallpaper(0))
+    assert ids(follow(Tracker(estimator), [frames[0], away, frames[0]], rate=0.1)) == [[0], [], [1]]
+
+
+@pytest.mark.parametrize("size", [(640, 480), (160, 120), (480, 270)])
+def test_ids_survive_a_change_of_size(estimator, size):
+    picture = scene((80, 120, 80, 0), (240, 120, 70, 0, 1), background=wallpaper(0))
+    frames = [picture] * 3 + [cv2.resize(picture, size, interpolation=cv2.INTER_AREA)] * 3
+    results = follow(Tracker(estimator), frames)
+    assert ids(results) == [[0, 1]] * 6
+    assert results[-1][0].box[0] < size[0] / 2 < results[-1][1].box[0]
+
+
+@pytest.mark.parametrize("model", ["default", "rvm"])
+def test_a_camera_changes_the_axes_and_nothing_else(model):
+    estimator, camera = Estimator(model), Camera.from_fov(90, 320, 240)
+    plain, with_camera = Tracker(estimator), Tracker(estimator)
+    for n in range(10):
+        frame = scene((55 + 3 * n, 70, 80, n), (260, 170, 70, 0, 1))
+        heads = plain.update(frame, n / 30), with_camera.update(frame, n / 30, camera=camera)
+        assert len(heads[0]) == 2
+        for a, b in zip(*heads, strict=True):
+            assert (a.track_id, a.box, a.confidence) == (b.track_id, b.box, b.confidence)
+            assert b.line_of_sight_matrix == pytest.approx(a.matrix)
+            assert abs(a.yaw - b.yaw) > 15
+
+
+@pytest.mark.parametrize("person", [None, 1])
+def test_recentre_leaves_other_people_alone(estimator, person):
+    tracker, picture = Tracker(estimator), scene((80, 120, 90, 20), (240, 120, 70, -20, 1))
+    before = follow(tracker, [picture] * 10)[-1]
+    assert not tracker.recentre(7)
+    assert tracker.recentre(person)
+    after, chosen = tracker.update(picture, 10 / 30), person or 0
+    assert after[chosen].angles() == pytest.approx((0, 0, 0), abs=0.3)
+    assert after[1 - chosen].angles() == pytest.approx(before[1 - chosen].angles(), abs=0.3)
+    assert [after[n].reference for n in (chosen, 1 - chosen)] == ["neutral", "line_of_sight"]
+
+
 def test_recentre(estimator):
     tracker, tilted = Tracker(estimator), scene((160, 120, 100, 20))
     assert not tracker.recentre()
@@ -122,3 +185,5 @@ def test_recentre(estimator):
     (head,) = tracker.update(tilted, 10 / 30)
     assert head.angles() == pytest.approx((0, 0, 0), abs=0.3)
     assert head.reference == head.raw.reference == "neutral"
+    (back,) = follow(tracker, [tilted] * 3)[-1]  # a replay, so a new id
+    assert (back.track_id, back.reference) == (1, "neutral")

@@ -1,25 +1,72 @@
-"""What the estimator and the tracker need from a model."""
+"""What the estimator needs from a model, whether it is neural or follows one of the papers."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, Protocol, TypeAlias
 
-from headwise.arrays import Box
-from headwise.depth.fusion import Memory
+from headwise.arrays import Array, Box
 from headwise.frame import Frame
 from headwise.geometry.crop import Region
-from headwise.head import Head
+from headwise.head import Evidence
+
+Origin: TypeAlias = Literal["detector", "box", "earlier frame"]
+
+
+class Candidate(NamedTuple):
+    """A place where a face may be."""
+
+    region: Region
+    score: float = 0.5  # the detector's
+    origin: Origin = "detector"
+
+
+class Pose(NamedTuple):
+    rotation: Array  # relative to the line of sight
+    box: Box
+    sigma_deg: float | None = None
+    evidence: Evidence = "colour"
+    distance_mm: float | None = None  # to the eyes, where the model measured it
+
+
+class Face(NamedTuple):
+    """A candidate whose crop has been refined."""
+
+    region: Region
+    confidence: float
+    sure: bool = True  # clutter is very seldom so convincing
+    pose: Pose | None = None  # where refining gave one on the way
+
+
+class Locator(Protocol):
+    """Detects faces, and refines their crops."""
+
+    @property
+    def min_confidence(self) -> Mapping[Origin, float]:
+        """What a face needs, by where its candidate came from."""
+
+    @property
+    def trusts_boxes(self) -> bool:
+        """Whether a caller's box is better evidence than this detector's."""
+
+    @property
+    def min_nested_score(self) -> float:
+        """What a candidate needs where a face of another size is known."""
+
+    def detect(self, frame: Frame, min_face: float | None) -> list[Candidate]:
+        """The likeliest first."""
+
+    def refine(self, frame: Frame, candidate: Candidate) -> Face | None:
+        """None where there is plainly no face."""
 
 
 class Model(Protocol):
-    uses_blas: bool
+    """Reads heads from one kind of picture: colour, or depth."""
 
-    def find(
-        self, frame: Frame, min_face: float | None, known: Sequence[Head] = (), wary: bool = False
-    ) -> list[Head]:
-        """Every head but the known ones. `wary` asks for more proof, where a model can weigh it."""
+    @property
+    def locator(self) -> Locator:
+        """It is given frames from `prepare`."""
 
-    def at_boxes(self, frame: Frame, boxes: Sequence[Box]) -> list[Head]:
-        """The head in each of a caller's boxes that has one."""
+    def prepare(self, frame: Frame) -> Frame:
+        """The frame as this model reads it. Raises InputError if it lacks what is needed."""
 
-    def follow(self, frame: Frame, last: Head, region: Region, memory: Memory) -> Head | None:
-        """The head seen as `last` in an earlier frame, and now expected at `region`."""
+    def measure(self, frame: Frame, face: Face) -> Pose | None:
+        """The pose of a face that the locator found."""

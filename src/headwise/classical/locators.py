@@ -1,11 +1,11 @@
 """The ways a feature-and-regressor model finds its square. Training uses the very same ones."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Protocol
+from typing import get_args
 
 import cv2
 
-from headwise.arrays import Box
 from headwise.classical.features.patch import Patch, cut_patch
 from headwise.classical.viola_jones import ViolaJones, whiten_behind
 from headwise.errors import InputError, UsageError
@@ -13,78 +13,71 @@ from headwise.frame import Frame
 from headwise.geometry.crop import Region, to_grey
 from headwise.geometry.registration import register
 from headwise.io.archive import Archive
-from headwise.neural.detector import Candidate
-from headwise.neural.finder import Finder
-from headwise.neural.pose import Reading
+from headwise.neural.locator import NetworkLocator
+from headwise.neural.model import load_locator
 from headwise.neural.runtime import Runtime
+from headwise.stages import Candidate, Face, Locator, Origin
 
-UNCONFIRMED = 0.25  # the confidence in a box where no cascade sees a face
+UNCONFIRMED = 0.5  # the confidence in a box where no cascade sees a face: it misses too many
 DETECTORS = ("network", "viola-jones", "none")
 
 
-class Locator(Protocol):
-    """Frames come from `on_one_grid`."""
+class _Unverified:
+    """Whatever these locators return is reported. Their frames come from `on_one_grid`."""
 
-    def find(self, frame: Frame, min_face: float | None, wary: bool = False) -> list[Candidate]: ...
-
-    def at_box(self, frame: Frame, box: Box) -> Candidate | None: ...
-
-    def follow(self, frame: Frame, region: Region) -> Candidate | None: ...
+    min_confidence: Mapping[Origin, float] = dict.fromkeys(get_args(Origin), 0.0)
+    trusts_boxes, min_nested_score = True, 0.0
 
 
-class CascadeLocator:
+class CascadeLocator(_Unverified):
     def __init__(self, cascades: ViolaJones) -> None:
         self._cascades = cascades
 
-    def find(self, frame: Frame, min_face: float | None, wary: bool = False) -> list[Candidate]:
+    def detect(self, frame: Frame, min_face: float | None) -> list[Candidate]:
         return self._cascades.detect(frame.pixels, min_face, frame.depth_mm)
 
-    def at_box(self, frame: Frame, box: Box) -> Candidate:
-        """A cascade misses many real faces, so it cannot overrule the caller."""
-        region = Region.around(box, 0.95)
-        return self.follow(frame, region) or Candidate(region, UNCONFIRMED)
-
-    def follow(self, frame: Frame, region: Region) -> Candidate | None:
-        return self._cascades.settle(frame.pixels, region, frame.depth_mm)
-
-
-class NetworkLocator:
-    def __init__(self, finder: Finder) -> None:
-        self._finder = finder
-
-    def find(self, frame: Frame, min_face: float | None, wary: bool = False) -> list[Candidate]:
-        readings = self._finder.find(frame.pixels, None, min_face, (), wary)
-        return [self._upright(frame, reading) for reading in readings]
-
-    def at_box(self, frame: Frame, box: Box) -> Candidate | None:
-        reading = self._finder.at_box(frame.pixels, None, box)
-        return reading and self._upright(frame, reading)
-
-    def follow(self, frame: Frame, region: Region) -> Candidate | None:
-        reading = self._finder.follow(frame.pixels, None, region)
-        return reading and self._upright(frame, reading)
-
-    def _upright(self, frame: Frame, reading: Reading) -> Candidate:
-        steady = self._finder.reader.read_views(frame.pixels, reading.region, 2).region
-        return Candidate(Region(*steady[:3]), reading.score)
+    def refine(self, frame: Frame, candidate: Candidate) -> Face | None:
+        region, score, origin = candidate
+        if origin == "detector":  # whose fine search decides whether to look for profiles
+            return Face(region, score)
+        if origin == "box":
+            region = region._replace(side=0.95 * region.side)
+        if fine := self._cascades.settle(frame.pixels, region, frame.depth_mm):
+            return Face(fine.region, fine.score)
+        return Face(region, UNCONFIRMED) if origin == "box" else None
 
 
-class GivenLocator:
+class GivenLocator(_Unverified):
     """For faces that are already cropped: the box, or else the whole picture, is the face."""
 
-    def find(self, frame: Frame, min_face: float | None, wary: bool = False) -> list[Candidate]:
-        return [self.at_box(frame, (0, 0, frame.pixels.shape[1], frame.pixels.shape[0]))]
+    def detect(self, frame: Frame, min_face: float | None) -> list[Candidate]:
+        return [Candidate(Region.around((0, 0, frame.pixels.shape[1], frame.pixels.shape[0])))]
 
-    def at_box(self, frame: Frame, box: Box) -> Candidate:
-        return Candidate(Region.around(box), 1.0)
+    def refine(self, frame: Frame, candidate: Candidate) -> Face:
+        given = candidate if candidate.origin == "box" else self.detect(frame, None)[0]
+        return Face(given.region, 1.0)
 
-    def follow(self, frame: Frame, region: Region) -> Candidate:
-        return self.find(frame, None)[0]
+
+class UprightLocator:
+    """Our networks' faces in upright crops, in which a regressor can see roll."""
+
+    trusts_boxes = False
+
+    def __init__(self, networks: NetworkLocator) -> None:
+        self._networks, self.detect = networks, networks.detect
+        self.min_confidence = networks.min_confidence
+        self.min_nested_score = networks.min_nested_score
+
+    def refine(self, frame: Frame, candidate: Candidate) -> Face | None:
+        if (face := self._networks.refine(frame, candidate)) is None:
+            return None
+        steady = self._networks.predictor.predict_views(frame.pixels, face.region, 2).region
+        return Face(Region(*steady[:3]), face.confidence, face.sure)
 
 
 def make_locator(detector: str, networks: Archive, runtime: Runtime) -> Locator:
     if detector == "network":
-        return NetworkLocator(Finder.for_colour(networks, runtime))
+        return UprightLocator(load_locator(networks, runtime))
     if detector == "viola-jones":
         return CascadeLocator(ViolaJones())
     if detector == "none":
@@ -110,11 +103,9 @@ def on_one_grid(frame: Frame, needs_depth: bool) -> Frame:
 
 
 def patch_at(frame: Frame, region: Region, whiten: bool = True) -> Patch:
-    """As a camera turned towards the face would see it; with depth, on a white background."""
-    grey, focal_px = frame.pixels, None
-    if frame.camera:
-        _, stretch, focal_px = frame.camera.sight(region.x, region.y)
-        region = region._replace(stretch=stretch)
+    """With depth, on a white background."""
+    grey = frame.pixels
+    focal_px = frame.camera.sight(region.x, region.y).focal_px if frame.camera else None
     if whiten and frame.depth_mm is not None:
         grey = whiten_behind(grey, frame.depth_mm, region)
     return cut_patch(grey, frame.depth_mm, region, focal_px)

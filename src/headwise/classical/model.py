@@ -6,24 +6,22 @@ from typing import Any, Self
 
 import numpy as np
 
-from headwise.arrays import Array, Box
+from headwise.arrays import Array
 from headwise.classical.coverage import corrected
 from headwise.classical.features import FEATURES, Descriptor, Embedding
 from headwise.classical.features.patch import DEPTH_SIZE, GREY_SIZE
 from headwise.classical.joining import Joiner
 from headwise.classical.locators import make_locator, on_one_grid, patch_at
 from headwise.classical.regressors import REGRESSORS, Regressor, SupportVectorRegressor
-from headwise.depth.fusion import Memory
 from headwise.depth.relief import middle_depth
-from headwise.errors import InputError, ModelError
+from headwise.errors import ModelError
 from headwise.frame import Frame
 from headwise.geometry import rotations
 from headwise.geometry.crop import Region
 from headwise.geometry.face import EYES_BEHIND_SURFACE_MM
-from headwise.head import Head
 from headwise.io.archive import Archive
-from headwise.neural.detector import Candidate, coincide
 from headwise.neural.runtime import Runtime
+from headwise.stages import Face, Pose
 
 _CROP = {"grey": GREY_SIZE, "depth": DEPTH_SIZE}
 _LARGEST_SETTING = 2000  # no descriptor needs more; a damaged file must not ask for gigabytes
@@ -72,7 +70,9 @@ class Pipeline:
         archive = Archive(description | about)
         if detector == "network" or "embedding" in self.features:
             archive.members = {f"{n}.onnx": networks.network(n) for n in ("detector", "pose")}
-            archive.description["scores"] = networks.description["scores"]
+            archive.description |= {
+                k: v for k, v in networks.description.items() if k in ("tuning", "scores")
+            }
         halved = {"components": self.joiner.components.astype(np.float16)}
         archive.add_arrays("joiner", self.joiner._asdict() | halved)
         learned = self.regressor.arrays()
@@ -104,56 +104,28 @@ class Pipeline:
 
 
 class ClassicalModel:
-    uses_blas = True
-
     def __init__(self, archive: Archive, runtime: Runtime) -> None:
         self._pipeline = Pipeline.from_archive(archive)
-        self._locator = make_locator(archive.description["detector"], archive, runtime)
+        self.locator = make_locator(archive.description["detector"], archive, runtime)
         self._needs_depth = any(f.needs_depth for f in self._pipeline.features.values())
         blank = Frame(np.zeros((32, 32), np.uint8), np.ones((32, 32), np.float32))
-        self._head(blank, Candidate(Region(16, 16, 16), 0))  # parts that do not fit fail now
+        self.measure(blank, Face(Region(16, 16, 16), 0))  # parts that do not fit fail now
 
-    def find(
-        self, frame: Frame, min_face: float | None, known: Sequence[Head] = (), wary: bool = False
-    ) -> list[Head]:
-        frame = on_one_grid(frame, self._needs_depth)
-        new = [
-            candidate
-            for candidate in self._locator.find(frame, min_face, wary)
-            if not any(coincide(candidate.region, head.region) for head in known)
-        ]
-        heads = [head for candidate in new if (head := self._head(frame, candidate))]
-        if new and not heads and not known:
-            raise InputError("this model needs depth, and the depth map has none on the face")
-        return heads
+    def prepare(self, frame: Frame) -> Frame:
+        return on_one_grid(frame, self._needs_depth)
 
-    def at_boxes(self, frame: Frame, boxes: Sequence[Box]) -> list[Head]:
-        frame = on_one_grid(frame, self._needs_depth)
-        candidates = (self._locator.at_box(frame, box) for box in boxes)
-        return [head for candidate in candidates if (head := self._head(frame, candidate))]
-
-    def follow(self, frame: Frame, last: Head, region: Region, memory: Memory) -> Head | None:
-        frame = on_one_grid(frame, self._needs_depth)
-        return self._head(frame, self._locator.follow(frame, region))
-
-    def _head(self, frame: Frame, candidate: Candidate | None) -> Head | None:
-        if candidate is None:
-            return None
-        region, score = candidate
-        patch = patch_at(frame, region)
-        measured_mm = 0.0 if patch.depth_mm is None else middle_depth(patch.depth_mm)
-        if self._needs_depth and not measured_mm:
+    def measure(self, frame: Frame, face: Face) -> Pose | None:
+        patch = patch_at(frame, face.region)
+        surface_mm = 0.0 if patch.depth_mm is None else middle_depth(patch.depth_mm)
+        if self._needs_depth and not surface_mm:
             return None
         blocks = [feature.describe(patch)[None] for feature in self._pipeline.features.values()]
         matrices, deviations = self._pipeline.predict(blocks)
-        sigma_deg = None if deviations is None else float(deviations[0])
-        head = Head(region.box(), score, matrices[0], region, sigma_deg)
-        if self._needs_depth:
-            head = head.but(evidence="colour+depth")
-        if frame.camera is None:
-            return head
-        head = head.seen_by(frame.camera.sight(region.x, region.y))
-        if measured_mm and head.position_mm is not None:
-            scale = (measured_mm + EYES_BEHIND_SURFACE_MM) / head.position_mm[2]
-            return head.but(position_mm=head.position_mm * scale)
-        return head
+        pose = Pose(
+            matrices[0], face.region.box(), None if deviations is None else float(deviations[0])
+        )
+        if not self._needs_depth:
+            return pose
+        return pose._replace(
+            evidence="colour+depth", distance_mm=surface_mm + EYES_BEHIND_SURFACE_MM
+        )

@@ -11,7 +11,8 @@ from headwise.arrays import Array, Box
 from headwise.depth.relief import depth_crop, middle_depth
 from headwise.errors import ModelError
 from headwise.geometry.crop import Region, crop, to_grey
-from headwise.neural.detector import Candidate, coincide
+from headwise.geometry.regions import coincide
+from headwise.stages import Candidate
 
 PAPER_COARSE_STEP = 1.5
 _COARSE_NEIGHBOURS, _FINE_NEIGHBOURS, _FINE_STEP = 3, 6, 1.03

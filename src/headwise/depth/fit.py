@@ -25,11 +25,11 @@ _SIZE_RANGE = (0.55, 1.5)  # of measured distance to that which an average head 
 _RIGID_ABOVE_MM = 12.0  # identity is held while the pose is this far off
 
 
-class Knowledge(NamedTuple):
+class ShapeEvidence(NamedTuple):
     """Evidence on a person's mode weights, in information form."""
 
-    information: Array
-    pull: Array
+    information_matrix: Array
+    information_vector: Array
 
 
 class Fit(NamedTuple):
@@ -38,7 +38,7 @@ class Fit(NamedTuple):
     seen: float  # share of the visible face that the depth confirms
     contradicted: float  # share where the depth lies behind the face
     relief: float  # how much of the face's relief the depth has: 0 on a flat thing, about 1 on skin
-    knowledge: Knowledge  # from this frame alone
+    evidence: ShapeEvidence  # from this frame alone
 
 
 class _Window:
@@ -72,16 +72,16 @@ def fit_face(
     depth_mm: Array,
     camera: Camera,
     start: Placement,
-    known: Knowledge | None = None,
+    known: ShapeEvidence | None = None,
 ) -> Fit | None:
     """Refine `start`, whose distance may be well off. None if there is too little depth."""
     if start.centre_mm[2] < 50:
         return None
     modes = shape.modes_mm.shape[1]
-    information, pull = known or (np.zeros((modes, modes)), np.zeros(modes))
+    information, vector = known or (np.zeros((modes, modes)), np.zeros(modes))
     prior = np.diag(np.concatenate((_START_DEVIATION**-2.0, np.ones(modes))))
     prior[6:, 6:] += information
-    expected = np.linalg.solve(prior[6:, 6:], pull)
+    expected = np.linalg.solve(prior[6:, 6:], vector)
     weights = expected.copy()
     window = _Window(depth_mm, camera, start.centre_mm)
     placement = _at_measured_distance(shape, weights, window, start)
@@ -115,14 +115,14 @@ def fit_face(
     # What this frame says of identity, whatever the pose.
     coupling = np.linalg.solve((hessian + prior)[:6, :6], hessian[:6, 6:]).T
     learned = hessian[6:, 6:] - coupling @ hessian[:6, 6:]
-    learned_pull = learned @ (weights - step[6:]) + gradient[6:] - coupling @ gradient[:6]
+    learned_vector = learned @ (weights - step[6:]) + gradient[6:] - coupling @ gradient[:6]
     return Fit(
         Placement(rotation, position),
         np.linalg.inv(hessian + prior)[:3, :3],
         float(facing @ (misfit < 1.5) / facing.sum()),
         float(facing @ ((misfit > 1.5) & (gap > 0)) / facing.sum()),
         _relief(rotation @ shape.points(weights), gap, trust > 0.1),
-        Knowledge(learned, learned_pull),
+        ShapeEvidence(learned, learned_vector),
     )
 
 

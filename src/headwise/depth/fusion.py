@@ -6,18 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from headwise.arrays import Array
-from headwise.depth.fit import Fit, Knowledge, fit_face
+from headwise.depth.fit import Fit, ShapeEvidence, fit_face
 from headwise.depth.relief import depth_crop, middle_depth
 from headwise.depth.shape import FaceShape
+from headwise.depth.views import to_depth
 from headwise.frame import Frame
 from headwise.geometry import rotations
 from headwise.geometry.camera import Camera
 from headwise.geometry.crop import Region
 from headwise.geometry.face import REGION_SIDE_MM
 from headwise.geometry.placement import Placement
-from headwise.head import Head
+from headwise.head import Head, changed
 
-_MOST_CONTRADICTED, _LEAST_RELIEF = 0.2, 0.6
+_MOST_CONTRADICTED, _LEAST_RELIEF, _MOST_RELIEF = 0.2, 0.6, 1.45
 _LEAST_SEEN, _LEAST_SEEN_WITH_COLOUR = 0.35, 0.15
 _MOST_DISAGREEMENT = 5.0  # standard deviations
 _FIT_FLOOR_RAD = math.radians(0.7)  # no shape tells exactly where its owner's zero pose is
@@ -26,10 +27,10 @@ _LEARNING_RATE = 0.02
 
 
 @dataclass
-class Memory:
+class ShapeMemory:
     """What has been learned about one tracked person."""
 
-    knowledge: Knowledge | None = None
+    evidence: ShapeEvidence | None = None
     frames: int = 0
     correction: Array | None = None  # the last fit's rotation from the network's, in head axes
 
@@ -37,17 +38,24 @@ class Memory:
         self.frames += 1
         self.correction = correction
         share = max(1 / self.frames, _LEARNING_RATE)
-        old = self.knowledge or fit.knowledge
-        self.knowledge = Knowledge(
-            *(a + share * (b - a) for a, b in zip(old, fit.knowledge, strict=True))
+        old = self.evidence or fit.evidence
+        self.evidence = ShapeEvidence(
+            *(a + share * (b - a) for a, b in zip(old, fit.evidence, strict=True))
         )
 
-    def recall(self) -> Knowledge | None:
+    def recall(self) -> ShapeEvidence | None:
         worth = min(self.frames / 5, _MOST_FRAMES)
-        return self.knowledge and Knowledge(*(worth * part for part in self.knowledge))
+        return self.evidence and ShapeEvidence(*(worth * part for part in self.evidence))
 
 
-def refine(shape: FaceShape, frame: Frame, head: Head, memory: Memory) -> Head | None:
+def refine(
+    shape: FaceShape,
+    frame: Frame,
+    head: Head,
+    region: Region,
+    memory: ShapeMemory,
+    min_seen: float = 0.0,
+) -> Head | None:
     """The head with depth's evidence added; None where depth is missing, covered or disagrees."""
     assert frame.depth_mm is not None
     assert head.sigma_deg is not None
@@ -55,7 +63,7 @@ def refine(shape: FaceShape, frame: Frame, head: Head, memory: Memory) -> Head |
         camera, depth_camera = frame.camera, frame.depth_camera
         start = Placement(head.matrix, head.position_mm).between(camera, depth_camera)
     else:
-        region = in_depth_pixels(frame, head.region)
+        region = to_depth(frame, region)
         if not (focal := focal_from_head_size(frame.depth_mm, region)):
             return None
         camera = depth_camera = Camera(focal, focal, region.x, region.y)
@@ -67,7 +75,7 @@ def refine(shape: FaceShape, frame: Frame, head: Head, memory: Memory) -> Head |
     )
     fit = fit_face(shape, frame.depth_mm, depth_camera, guess, memory.recall())
     memory.correction = None
-    if fit is None or not _confirms(fit, head):
+    if fit is None or fit.seen < min_seen or not _confirms(fit, head):
         return None
     correction = start.rotation.T @ fit.placement.rotation
     difference = rotations.to_rotvec(correction)
@@ -80,7 +88,8 @@ def refine(shape: FaceShape, frame: Frame, head: Head, memory: Memory) -> Head |
     gain = network_variance * precision
     fused = start.rotation @ rotations.from_rotvec(gain @ difference)
     rotation, position = Placement(fused, fit.placement.position_mm).between(depth_camera, camera)
-    return head.but(
+    return changed(
+        head,
         matrix=rotation,
         position_mm=position if frame.camera else None,
         sigma_deg=math.degrees(math.sqrt(np.trace(gain @ fit_covariance) / 3)),
@@ -93,14 +102,10 @@ def _confirms(fit: Fit, head: Head) -> bool:
     least = _LEAST_SEEN if head.evidence == "depth" else _LEAST_SEEN_WITH_COLOUR + fit.contradicted
     # A board or a photograph lies close to much of a face, but has no relief.
     return (
-        fit.seen >= least and fit.contradicted <= _MOST_CONTRADICTED and fit.relief >= _LEAST_RELIEF
+        fit.seen >= least
+        and fit.contradicted <= _MOST_CONTRADICTED
+        and _LEAST_RELIEF <= fit.relief <= _MOST_RELIEF
     )
-
-
-def in_depth_pixels(frame: Frame, region: Region) -> Region:
-    """For registered depth, which may have another resolution than the picture."""
-    assert frame.depth_mm is not None
-    return region.scaled(frame.depth_mm.shape[1] / frame.pixels.shape[1])
 
 
 def focal_from_head_size(depth_mm: Array, region: Region) -> float:

@@ -8,17 +8,22 @@ import numpy as np
 from headwise.arrays import Array
 from headwise.errors import UsageError
 from headwise.geometry import rotations
-from headwise.head import Head
+from headwise.head import Head, in_axes
 
 Angles = tuple[float, float, float]
 
 
 @dataclass(frozen=True)
 class Alignment:
-    """Both are (yaw, pitch, roll) in degrees.
+    """A zero for the angles other than the camera's.
 
-    `camera_tilt` is how the camera is turned, as seen from behind it: to the right, up, and
-    clockwise. `neutral` is the pose, as reported with that tilt, that is to read as zero.
+    Args:
+        camera_tilt: how the camera is turned, as seen from behind it: degrees to the right, up,
+            and clockwise.
+        neutral: the (yaw, pitch, roll), as reported with that tilt, that is to read as zero.
+
+    Example:
+        >>> estimator = headwise.Estimator(alignment=headwise.Alignment(camera_tilt=(0, 20, 0)))
     """
 
     camera_tilt: Angles | None = None
@@ -36,17 +41,32 @@ class Alignment:
         return level, rotations.from_euler(self.neutral or (0, 0, 0)).T @ level
 
     def apply(self, head: Head) -> Head:
+        """Put a head into this alignment's axes.
+
+        Args:
+            head: one that has no alignment yet.
+
+        Returns:
+            The head with the reference `level` or `neutral`; itself if there is nothing to do.
+        """
         if self.camera_tilt is None and self.neutral is None:
             return head
         level, turn = self._turns
-        return head.but(
-            matrix=turn @ head.matrix,
+        return in_axes(
+            head,
+            turn,
+            "level" if self.neutral is None else "neutral",
             position_mm=None if head.position_mm is None else level @ head.position_mm,
-            reference="level" if self.neutral is None else "neutral",
-            to_picture=turn.T if head.to_picture is None else head.to_picture @ turn.T,
             raw=head.raw and self.apply(head.raw),
         )
 
     def centred_on(self, head: Head) -> "Alignment":
-        """Make the pose of an unaligned head the zero."""
+        """Make a head's pose the zero.
+
+        Args:
+            head: one that has no alignment yet.
+
+        Returns:
+            An alignment with the same tilt, and that pose as `neutral`.
+        """
         return Alignment(self.camera_tilt, rotations.angles_of(self._turns[0] @ head.matrix))

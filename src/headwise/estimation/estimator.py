@@ -1,10 +1,10 @@
 """Head poses in single pictures."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from os import PathLike
 from typing import Any
@@ -13,30 +13,45 @@ import cv2
 import numpy as np
 
 from headwise.arrays import Box
+from headwise.depth.fusion import ShapeMemory
 from headwise.errors import InputError, UsageError
 from headwise.estimation.alignment import Alignment
-from headwise.estimation.loading import load_model
+from headwise.estimation.loading import load_stages
+from headwise.estimation.pipeline import Pipeline, Sighting
 from headwise.frame import Frame
 from headwise.geometry.camera import Camera
-from headwise.head import Head
-from headwise.io.archive import Archive
+from headwise.geometry.crop import Region
+from headwise.head import Head, changed
+from headwise.io.archive import SHIPPED, Archive, open_archive
 from headwise.io.depth import DepthLike
 from headwise.io.frames import Rig
-from headwise.io.images import ImageLike
+from headwise.io.images import ImageLike, as_image
 from headwise.neural.runtime import Runtime
 
 _NO_LIMIT = nullcontext()
 
 
 class Estimator:
-    """Finds heads and their poses. It keeps no state between calls, and threads may share one.
+    """Finds heads and their poses.
+
+    It keeps no state between calls. Threads may share one, and it can be pickled for other
+    processes.
 
     Args:
         model: a shipped model's name, or a model file.
         threads: the most cores to use. This also sets OpenCV's count, which is process-wide.
-        min_face: the smallest face to look for, in pixels; smaller is slower.
+        min_face: the smallest face to look for, in pixels; smaller is slower. By default it
+            follows the picture's size.
         providers: ONNX Runtime execution providers, in order of preference.
         alignment: a tilted camera, or a neutral pose to report as zero.
+
+    Raises:
+        ModelError: the model is unknown or damaged, or cannot run here.
+        UsageError: an option is out of range.
+
+    Example:
+        >>> for head in headwise.Estimator().estimate("photo.jpg"):
+        ...     print(head.yaw, head.pitch, head.roll)
     """
 
     def __init__(
@@ -53,9 +68,20 @@ class Estimator:
         if min_face is not None and not 8 <= min_face < math.inf:
             raise UsageError(f"min_face must be at least 8 pixels, got {min_face}")
         cv2.setNumThreads(threads)
-        self.model = load_model(model, Runtime(threads, tuple(providers)))
+        archive = model if isinstance(model, Archive) else open_archive(model)
+        name = "the model" if model is archive else model
+        stages = load_stages(archive, Runtime(threads, tuple(providers)), name)
         self.threads, self.min_face = threads, min_face
         self.alignment = alignment or Alignment()
+        self._pipeline, self._uses_blas = Pipeline(stages), stages.uses_blas
+        # Another process may not have the file.
+        self._model, self._providers = model if model in SHIPPED else archive, tuple(providers)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        rebuild = partial(
+            Estimator, min_face=self.min_face, providers=self._providers, alignment=self.alignment
+        )
+        return rebuild, (self._model, self.threads)
 
     def estimate(
         self,
@@ -68,55 +94,124 @@ class Estimator:
         depth_scale: float | None = None,
         bgr: bool = False,
     ) -> list[Head]:
-        """The heads in a picture, a depth map, or both; the largest first.
+        """The heads in a picture, a depth map, or both.
 
         Args:
             image: a path, a PIL image, or an array that is grey, RGB or RGBA.
-            boxes: (x, y, w, h) from another detector. Heads come in this order, and a box
-                without a face gives none.
+            boxes: (x, y, w, h) from another detector. A box without a face gives no head.
             depth: a path or an array; whole millimetres, or floats in millimetres or metres.
             camera: puts the results in its axes and adds positions.
             depth_camera: for depth that is not registered to the picture.
             depth_scale: millimetres in one unit of `depth`, if it is anything else.
             bgr: the array is in OpenCV's channel order.
+
+        Returns:
+            The heads, the largest first. With `boxes` they are in that order, and each one's
+            `box_index` says which box it belongs to.
+
+        Raises:
+            InputError: an input cannot be read, or they do not belong together.
         """
         frame = Rig(camera, depth_camera, depth_scale).frame(image, depth, bgr=bgr)
         return self.estimate_frame(frame, boxes)
 
     def estimate_batch(self, images: Iterable[ImageLike], **options: Any) -> list[list[Head]]:
-        """`estimate` for each picture with the same options, `threads` pictures at a time."""
+        """`estimate` for many pictures, `threads` at a time.
+
+        Args:
+            images: what `estimate` takes. A generator may refill one array for each.
+            **options: those of `estimate`, for every picture alike.
+
+        Returns:
+            The heads of each picture, in order.
+        """
+        if options.get("boxes") is not None:
+            options["boxes"] = list(options["boxes"])
+        estimate = partial(self.estimate, **options)
+        if self.threads == 1:
+            return list(map(estimate, images))
         results: list[list[Head]] = []
-        waiting: Iterator[ImageLike] = iter(images)
+        waiting = map(partial(_detached, bgr=options.get("bgr", False)), images)
         with ThreadPoolExecutor(self.threads) as pool:
-            while chunk := list(islice(waiting, 16 * self.threads)):
-                run = map if self.threads == 1 else pool.map
-                results += run(lambda image: self.estimate(image, **options), chunk)
+            while chunk := list(islice(waiting, 8 * self.threads)):
+                results += pool.map(estimate, chunk)
         return results
 
     def estimate_frame(
         self, frame: Frame, boxes: Iterable[Sequence[float]] | None = None
     ) -> list[Head]:
-        with self.limiting_threads(frame):
-            if boxes is None:
-                heads = self.model.find(frame, self.min_face)
-                heads.sort(key=lambda head: -head.region.side)
-            else:
-                inside = [box for box in map(_checked, boxes) if _touches(box, frame)]
-                heads = self.model.at_boxes(frame, inside)
-        return [self.alignment.apply(head) for head in heads]
+        """`estimate`, for a frame that one of headwise's readers has put together.
 
-    def limiting_threads(self, frame: Frame) -> AbstractContextManager[Any]:
+        Args:
+            frame: a picture or depth, with their cameras.
+            boxes: as for `estimate`.
+
+        Returns:
+            What `estimate` does.
+        """
+        if boxes is None:
+            found = sorted(self.find(frame), key=lambda sighting: -sighting.region.side)
+            return [self.alignment.apply(sighting.head) for sighting in found]
+        inside = {n: box for n, box in enumerate(map(_checked, boxes)) if _touches(box, frame)}
+        with self._limiting_threads(frame):
+            seen = self._pipeline.in_boxes(frame, list(inside.values())) if inside else []
+        return [
+            self.alignment.apply(changed(sighting.head, box_index=index))
+            for index, sighting in zip(inside, seen, strict=True)
+            if sighting
+        ]
+
+    def find(self, frame: Frame, known: Sequence[Sighting] = ()) -> list[Sighting]:
+        """Search a whole frame, as a tracker does for newcomers.
+
+        Args:
+            frame: a picture or depth, with their cameras.
+            known: heads that have been seen in this frame already.
+
+        Returns:
+            The other heads, without `alignment`.
+        """
+        with self._limiting_threads(frame):
+            return self._pipeline.find(frame, self.min_face, known)
+
+    def follow(self, frame: Frame, expected: Region, memory: ShapeMemory) -> Sighting | None:
+        """Read one head where it is expected, which is far quicker than a search.
+
+        Args:
+            frame: a picture or depth, with their cameras.
+            expected: the `region` of an earlier sighting, moved on.
+            memory: what depth has shown of this person's shape; it is updated.
+
+        Returns:
+            The head without `alignment`, or None if no face is there.
+        """
+        with self._limiting_threads(frame):
+            return self._pipeline.follow(frame, expected, memory)
+
+    def _limiting_threads(self, frame: Frame) -> AbstractContextManager[Any]:
         """NumPy's matrix products would otherwise take every core."""
-        if self.model.uses_blas or frame.depth_mm is not None:
-            return _thread_pools().limit(limits=self.threads)
+        if (self._uses_blas or frame.depth_mm is not None) and (pools := _thread_pools()):
+            return pools.limit(limits=self.threads)
         return _NO_LIMIT
 
 
 @cache
 def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
+    try:
+        from threadpoolctl import ThreadpoolController
+    except ImportError:  # the small install
+        return None
     return ThreadpoolController().select(user_api="blas")
+
+
+def _detached(image: ImageLike, bgr: bool) -> ImageLike:
+    """Safe from whatever the caller does with `image` next."""
+    if isinstance(image, str | PathLike):
+        return image
+    if isinstance(image, np.ndarray):
+        return image.copy()
+    pixels = as_image(image)
+    return pixels[..., ::-1] if bgr and pixels.ndim == 3 else pixels
 
 
 def _checked(box: Sequence[float]) -> Box:

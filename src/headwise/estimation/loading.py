@@ -1,23 +1,40 @@
-"""Models: what turns a frame into heads."""
+"""From a model file to the stages that it holds."""
 
-from os import PathLike
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
 
+from headwise.depth.shape import FaceShape
 from headwise.errors import ModelError, reading
-from headwise.io.archive import Archive, open_archive
+from headwise.io.archive import Archive
+from headwise.neural.model import NeuralModel
 from headwise.neural.runtime import Runtime
 from headwise.stages import Model
 
 
-def load_model(model: str | PathLike[str] | Archive, runtime: Runtime) -> Model:
-    archive = model if isinstance(model, Archive) else open_archive(model)
-    with reading("the model" if model is archive else model, "a model", ModelError):
+class DepthStage(NamedTuple):
+    shape: FaceShape
+    model: Callable[[], Model]  # loaded when it is first needed
+
+
+class Stages(NamedTuple):
+    colour: Model
+    depth: DepthStage | None = None
+    uses_blas: bool = False
+
+
+def load_stages(archive: Archive, runtime: Runtime, name: object = "the model") -> Stages:
+    def neural(channel: str) -> Model:
+        with reading(name, "a model", ModelError):
+            return NeuralModel(archive, runtime, channel)  # type: ignore[arg-type]
+
+    with reading(name, "a model", ModelError):
         kind = archive.description["kind"]
         if kind == "neural":
-            from headwise.neural.model import NeuralModel
-
-            return NeuralModel(archive, runtime)
+            shape = FaceShape(**archive.arrays("shape"))
+            return Stages(neural("colour"), DepthStage(shape, cache(lambda: neural("depth"))))
         if kind == "classical":
-            from headwise.classical.model import ClassicalModel  # scikit-learn is slow to import
+            from headwise.classical.model import ClassicalModel  # slow to import
 
-            return ClassicalModel(archive, runtime)
+            return Stages(ClassicalModel(archive, runtime), uses_blas=True)
         raise ModelError(f"is of the kind '{kind}', which this headwise does not know")

@@ -38,6 +38,6 @@ def region_from_box(box: Box, rotation: Array) -> Region:
 
 def box_of(region: Region, rotation: Array) -> Box:
     half_w, half_h = _half_extents(rotation)
-    half_w *= region.side * region.stretch[0]
-    half_h *= region.side * region.stretch[3]
+    half_w *= region.side
+    half_h *= region.side
     return region.x + 0.5 - half_w, region.y + 0.5 - half_h, 2 * half_w, 2 * half_h

@@ -32,7 +32,7 @@ class Placement(NamedTuple):
         x, y = camera.project(self.centre_mm[None])[0].tolist()
         sight = camera.sight(x, y)
         side = REGION_SIDE_MM * sight.focal_px / float(self.position_mm @ sight.rotation[:, 2])
-        return Region(x, y, side, rotations.twist(self.relative_rotation()), sight.stretch)
+        return Region(x, y, side, rotations.twist(self.relative_rotation()))
 
     def between(self, source: Camera, target: Camera) -> "Placement":
         """From one camera's axes to another's on the same rig."""

@@ -132,6 +132,18 @@ def geodesic_deg(a: Array, b: Array) -> Array:
     return np.degrees(2 * np.arcsin(np.minimum(chord / math.sqrt(8), 1.0)))
 
 
+def is_rotation(matrix: Array) -> bool:
+    """To within the rounding of a table."""
+    if matrix.shape != (3, 3):
+        return False
+    (a, b, c), (d, e, f), (g, h, i) = matrix.tolist()
+    determinant = a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)
+    # Only a rotation has so large a determinant for its norm.
+    return (
+        abs(determinant - 1) < 0.01 and abs(math.hypot(a, b, c, d, e, f, g, h, i) ** 2 - 3) < 0.02
+    )
+
+
 def nearest_rotation(matrix: Array) -> Array:
     """The rotation closest to a matrix. Of a sum of rotations, that is their mean."""
     u, _, vt = np.linalg.svd(matrix)

@@ -15,7 +15,7 @@ from headwise.errors import ModelError, reading
 from headwise.io.files import replacing
 from headwise.limits import MAX_MODEL_BYTES, MAX_TEXT_BYTES
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SUFFIX = ".headwise"
 SHIPPED = ("default", "accurate", "svr", "svr-rgbd", "rvm", "rvm-cascade")
 _SHIPPED_FOLDER = Path(__file__).parents[1] / "shipped"

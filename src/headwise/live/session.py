@@ -100,12 +100,15 @@ class Session:
         _, heads, made_with = self._stream.step(frame, shrunk)
         gestures = self._gestures.update(heads, time_s)
         if self._still:
-            frame, heads = replace(frame, time_s=None), [head.but(track_id=None) for head in heads]
+            frame, heads = (
+                replace(frame, time_s=None),
+                [replace(head, track_id=None) for head in heads],
+            )
         else:
             self._index += 1
         if self._service.opentrack:
             self._service.opentrack.send(heads, self._tracker.alignment.neutral)
-        originals = [head.but(box=tuple(side * shrunk for side in head.box)) for head in heads]
+        originals = [replace(head, box=tuple(side * shrunk for side in head.box)) for head in heads]
         for row in self._layout.rows(frame, originals, made_with):
             self._write(row)
         return {

@@ -10,7 +10,9 @@ import numpy as np
 
 from headwise.arrays import Array
 from headwise.geometry.crop import Region, to_grey
+from headwise.geometry.regions import RegionSet
 from headwise.neural.runtime import Network
+from headwise.stages import Candidate
 
 STRIDE = 8
 CELL_CENTRE = 3.5
@@ -20,22 +22,11 @@ _GAP, _GAP_GREY = 8, 128
 _MOST_PIXELS = 40_000_000  # of the first level, which a small `min_face` enlarges
 
 
-class Candidate(NamedTuple):
-    region: Region
-    score: float
-
-
 class _Level(NamedTuple):
     left: int
     top: int
     width: int
     height: int
-
-
-def default_min_face(width: int, height: int) -> float:
-    """32 px at 640x480 and a twentieth of the height in large frames; less in small ones."""
-    short = min(width, height)
-    return max(short / 20, min(32.0, short / 15), _SMALLEST_SIDE)
 
 
 def grey_levels(image: Array, sizes: list[tuple[int, int]]) -> list[Array]:
@@ -109,7 +100,7 @@ class NetworkDetector:
             sheet[top : top + h, left : left + w] = level_pixels
         cells = self._network.run(in_blocks(sheet))[0].reshape(6, -1)
         hits = np.flatnonzero(cells[0] > math.log(least_score / (1 - least_score)))
-        found: list[Candidate] = []
+        found, taken = [], RegionSet()
         for (logit, dx, dy, zoom, cos, sin), cell in sorted(
             zip(cells[:, hits].T.tolist(), hits.tolist(), strict=True), reverse=True
         ):
@@ -123,17 +114,8 @@ class NetworkDetector:
                         TYPICAL_SIDE * math.exp(min(max(zoom, -1), 1)) * width / w,
                         math.atan2(sin, cos),
                     )
-                    if not any(coincide(region, other) for other, _ in found):
+                    if not taken.holds(region):
+                        taken.add(region)
                         found.append(Candidate(region, 1 / (1 + math.exp(-logit))))
                     break
         return found
-
-
-def concentric(a: Region, b: Region) -> bool:
-    """Whether one region's centre lies in the middle of the other, whatever their sizes."""
-    return math.hypot(a.x - b.x, a.y - b.y) < 0.36 * max(a.side, b.side)
-
-
-def coincide(a: Region, b: Region) -> bool:
-    """Whether two regions would be refined onto the same face."""
-    return concentric(a, b) and max(a.side, b.side) < 2.2 * min(a.side, b.side)

@@ -1,4 +1,4 @@
-"""Reading a face with the pose network, which also corrects the crop it was shown."""
+"""The pose network, which reads a face and also corrects the crop it was shown."""
 
 import math
 from collections.abc import Callable
@@ -23,15 +23,15 @@ _VIEWS = (
 _OUTPUTS = 11
 
 
-class Reading(NamedTuple):
+class Prediction(NamedTuple):
     region: Region  # where the face really is
     rotation: Array  # relative to the line of sight
     error_rad: float  # the network's own guess at its geodesic error
     score: float  # that this is a face
-    miss: float  # how far off the crop was: 1 is about the spread of most training crops
+    crop_error: float  # how far off the crop was: 1 is about the spread of most training crops
 
 
-class PoseReader:
+class PosePredictor:
     def __init__(
         self, network: Network, view: Callable[[Array, Region, int], Array] = crop
     ) -> None:
@@ -40,24 +40,24 @@ class PoseReader:
         if network.output_shape[1:] != [_OUTPUTS] or network.input_shape[1:3] != [1, self._size]:
             raise ModelError("its pose network has inputs or outputs of the wrong shape")
 
-    def read(self, picture: Array, region: Region) -> Reading:
+    def predict(self, picture: Array, region: Region) -> Prediction:
         pixels = self._view(picture, region, self._size)
         return _decode(self._network.run(pixels[None, None])[0].tolist(), region)
 
-    def read_views(self, picture: Array, region: Region, count: int) -> Reading:
+    def predict_views(self, picture: Array, region: Region, count: int) -> Prediction:
         """The mean of an even number of views."""
         regions, crops = self._views(picture, region, count // 2)
         outputs = self._network.run(crops)
         outputs[len(regions) :, (1, 2, 3, 6)] *= -1  # undo the mirror
-        readings = [
+        predictions = [
             _decode(row, seen) for row, seen in zip(outputs.tolist(), regions * 2, strict=True)
         ]
-        rotation = rotations.nearest_rotation(np.sum([r.rotation for r in readings], axis=0))
+        rotation = rotations.nearest_rotation(np.sum([r.rotation for r in predictions], axis=0))
         x, y, side, error, score = np.mean(
-            [(*r.region[:3], r.error_rad, r.score) for r in readings], axis=0
+            [(*r.region[:3], r.error_rad, r.score) for r in predictions], axis=0
         ).tolist()
-        found = Region(x, y, side, rotations.twist(rotation), region.stretch)
-        return Reading(found, rotation, error, score, readings[0].miss)
+        found = Region(x, y, side, rotations.twist(rotation))
+        return Prediction(found, rotation, error, score, predictions[0].crop_error)
 
     def embed(self, picture: Array, region: Region) -> Array:
         """The last hidden layer, for a crop and then for its mirror."""
@@ -69,7 +69,6 @@ class PoseReader:
                 *region.to_picture(u, v),
                 region.side * math.exp(zoom),
                 region.angle + tilt,
-                region.stretch,
             )
             for u, v, zoom, tilt in _VIEWS[:count]
         ]
@@ -77,7 +76,7 @@ class PoseReader:
         return regions, np.concatenate((crops, crops[:, :, ::-1]))[:, None]
 
 
-def _decode(outputs: list[float], seen: Region) -> Reading:
+def _decode(outputs: list[float], seen: Region) -> Prediction:
     """Plain floats: on eleven numbers they are several times as fast as NumPy."""
     ax, ay, az, bx, by, bz, u, v, zoom, log_error, logit = outputs
     length = math.hypot(ax, ay, az) or 1.0
@@ -96,8 +95,8 @@ def _decode(outputs: list[float], seen: Region) -> Reading:
         )
     )
     x, y = seen.to_picture(u, v)
-    return Reading(
-        Region(x, y, seen.side * math.exp(min(max(zoom, -1), 1)), seen.angle + tilt, seen.stretch),
+    return Prediction(
+        Region(x, y, seen.side * math.exp(min(max(zoom, -1), 1)), seen.angle + tilt),
         rotation,
         math.exp(min(log_error, 1.0)),
         0.5 + 0.5 * math.tanh(logit / 2),

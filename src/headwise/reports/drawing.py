@@ -9,6 +9,7 @@ import numpy as np
 from headwise.arrays import Array
 from headwise.frame import Frame
 from headwise.geometry.face import CENTRE_FROM_EYES_MM, REGION_SIDE_MM
+from headwise.geometry.crop import Region
 from headwise.head import Head
 from headwise.io.images import ImageLike, as_still
 from headwise.reports.labels import FONT, Label, line_width, place_labels
@@ -80,10 +81,10 @@ def axis_lines(head: Head) -> Array:
 
     They are drawn from the rotation as the picture shows it, whatever axes it is reported in.
     """
-    shown = head.matrix if head.to_picture is None else head.to_picture @ head.matrix
+    face, shown = Region.around(head.box), head.line_of_sight_matrix
     eyes = shown @ -CENTRE_FROM_EYES_MM / REGION_SIDE_MM
     points = np.vstack((eyes, eyes + shown.T * ((0.45,), (-0.45,), (-0.75,))))
-    return points[:, :2] * head.region.side + head.region[:2]
+    return points[:, :2] * face.side + face[:2]
 
 
 def _drawn(picture: Array, heads: Sequence[Head]) -> Array:

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from headwise.geometry import rotations
-from headwise.head import Head
+from headwise.head import Head, changed, with_pose
 
 _REST_HZ = 0.2  # the cut-off of a head at rest
 _SPEED_HZ = 1.6  # the cut-off of the speed estimate
@@ -24,29 +24,32 @@ def _share(cutoff_hz: float, elapsed_s: float) -> float:
 
 
 class PoseFilter:
-    """The 1-euro filter's idea (Casiez et al. 2012), on rotations and real time steps."""
+    """The 1-euro filter's idea (Casiez et al. 2012), on rotations and real time steps.
 
-    def __init__(self, head: Head, time_s: float) -> None:
-        self._raw, self._time_s = head, time_s
-        self._matrix, self._position = head.matrix, head.position_mm
+    It works relative to the line of sight, so that no camera or alignment changes its course.
+    Every cut-off is divided by `strength`.
+    """
+
+    def __init__(self, head: Head, time_s: float, strength: float = 1.0) -> None:
+        self._raw, self._time_s, self._strength = head, time_s, strength
+        self._matrix, self._position = head.line_of_sight_matrix, head.position_mm
         self._behind = self._spin = (0.0, 0.0, 0.0)
         self._velocity = np.zeros(3)
 
-    def update(self, head: Head, time_s: float) -> dict[str, object]:
-        """The smoothed fields of `head`. Time may also run backwards."""
+    def update(self, head: Head, time_s: float, **fields: Any) -> Head:
+        """`head` smoothed, and with these other `fields`. Time may also run backwards."""
         elapsed, self._time_s = max(abs(time_s - self._time_s), 1e-6), time_s
         gain = _share(_SPEED_HZ, elapsed)
-        x, y, z = rotations.to_rotvec(head.matrix @ self._matrix.T).tolist()
+        x, y, z = rotations.to_rotvec(head.line_of_sight_matrix @ self._matrix.T).tolist()
         (bx, by, bz), (sx, sy, sz) = self._behind, self._spin
         self._spin = (
             sx + gain * ((x - bx) / elapsed - sx),
             sy + gain * ((y - by) / elapsed - sy),
             sz + gain * ((z - bz) / elapsed - sz),
         )
-        urge = (math.hypot(*self._spin) / _TURNING_RAD_S) ** 2 + (
-            math.hypot(x, y, z) / _JUMP_RAD
-        ) ** 4 * 10
-        share = _share(_REST_HZ + 0.5 * urge, elapsed)
+        turning_hz = 0.5 * (math.hypot(*self._spin) / _TURNING_RAD_S) ** 2
+        jump_hz = 5 * (math.hypot(x, y, z) / _JUMP_RAD) ** 4
+        share = _share((_REST_HZ + turning_hz + jump_hz) / self._strength, elapsed)
         self._matrix = rotations.from_rotvec((share * x, share * y, share * z)) @ self._matrix
         self._behind = (x - share * x, y - share * y, z - share * z)
         position, last = head.position_mm, self._raw.position_mm
@@ -54,16 +57,15 @@ class PoseFilter:
             self._position = position
         else:
             self._velocity += gain * ((position - last) / elapsed - self._velocity)
-            urge = float(self._velocity @ self._velocity) / _MOVING_MM_S**2
-            self._position = self._position + _share(0.5 + urge, elapsed) * (
-                position - self._position
-            )
+            moving_hz = float(self._velocity @ self._velocity) / _MOVING_MM_S**2
+            share = _share((0.5 + moving_hz) / self._strength, elapsed)
+            self._position = self._position + share * (position - self._position)
         self._raw = head
-        return {"matrix": self._matrix, "position_mm": self._position}
+        return with_pose(head, self._matrix, position_mm=self._position, **fields)
 
 
 def without_lag(
-    frames: Iterable[tuple[F, float, list[Head]]],
+    frames: Iterable[tuple[F, float, list[Head]]], strength: float = 1.0
 ) -> Iterator[tuple[F, float, list[Head]]]:
     """Average the tracker's filter with the same filter run backwards, so that their lags cancel.
 
@@ -75,15 +77,17 @@ def without_lag(
             waiting.append(item)
             if item[1] - waiting[0][1] >= 4 * _LOOK_AHEAD_S:
                 ready = sum(time_s <= item[1] - _LOOK_AHEAD_S for _, time_s, _ in waiting)
-                done, waiting = _both_ways(waiting)[:ready], waiting[ready:]
+                done, waiting = _both_ways(waiting, strength)[:ready], waiting[ready:]
                 yield from done
     except (Exception, KeyboardInterrupt):
-        yield from _both_ways(waiting)  # what a truncated video did give
+        yield from _both_ways(waiting, strength)  # what a truncated video did give
         raise
-    yield from _both_ways(waiting)
+    yield from _both_ways(waiting, strength)
 
 
-def _both_ways(frames: list[tuple[F, float, list[Head]]]) -> list[tuple[F, float, list[Head]]]:
+def _both_ways(
+    frames: list[tuple[F, float, list[Head]]], strength: float
+) -> list[tuple[F, float, list[Head]]]:
     filters: dict[int | None, PoseFilter] = {}
     result = []
     for frame, time_s, heads in reversed(frames):
@@ -91,8 +95,8 @@ def _both_ways(frames: list[tuple[F, float, list[Head]]]) -> list[tuple[F, float
         for head in heads:
             raw = head.raw or head
             if head.track_id not in filters:
-                filters[head.track_id] = PoseFilter(head, time_s)
-            smoothed.append(_midway(head, head.but(**filters[head.track_id].update(raw, time_s))))
+                filters[head.track_id] = PoseFilter(head, time_s, strength)
+            smoothed.append(_midway(head, filters[head.track_id].update(raw, time_s)))
         result.append((frame, time_s, smoothed))
     return result[::-1]
 
@@ -100,5 +104,5 @@ def _both_ways(frames: list[tuple[F, float, list[Head]]]) -> list[tuple[F, float
 def _midway(a: Head, b: Head) -> Head:
     half = rotations.from_rotvec((rotations.to_rotvec(b.matrix @ a.matrix.T) / 2).tolist())
     if a.position_mm is None or b.position_mm is None:
-        return a.but(matrix=half @ a.matrix)
-    return a.but(matrix=half @ a.matrix, position_mm=(a.position_mm + b.position_mm) / 2)
+        return changed(a, matrix=half @ a.matrix)
+    return changed(a, matrix=half @ a.matrix, position_mm=(a.position_mm + b.position_mm) / 2)

@@ -3,9 +3,10 @@
 import math
 
 from headwise.arrays import Array
-from headwise.depth.fusion import Memory
+from headwise.depth.fusion import ShapeMemory
+from headwise.estimation.alignment import Alignment
+from headwise.estimation.pipeline import Sighting
 from headwise.geometry.crop import Region
-from headwise.head import Head
 from headwise.tracking.appearance import Scene, likeness, portrait
 from headwise.tracking.smoothing import PoseFilter
 
@@ -14,25 +15,55 @@ _VELOCITY_MEMORY_S = 0.12
 
 class Track:
     def __init__(
-        self, identity: int, head: Head, time_s: float, pixels: Array, scene: Scene
+        self,
+        identity: int,
+        sighting: Sighting,
+        time_s: float,
+        pixels: Array,
+        scene: Scene,
+        smoothing: float,
     ) -> None:
-        self.identity, self.head, self.seen_s, self.scene = identity, head, time_s, scene
-        self.memory, self.filter = Memory(), PoseFilter(head, time_s)
-        self.lost = False
-        self._region, self._vx, self._vy = head.region, 0.0, 0.0
+        self.identity, self.sighting, self.seen_s, self.scene = identity, sighting, time_s, scene
+        self.memory, self.filter = ShapeMemory(), PoseFilter(sighting.head, time_s, smoothing)
+        self.alignment: Alignment | None = None  # this person's own zero
+        self._missed_s: float | None = None  # the first frame without them
+        self._region, self._vx, self._vy = sighting.region, 0.0, 0.0
         self.remember_looks(pixels)
 
+    @property
+    def lost(self) -> bool:
+        return self._missed_s is not None
+
+    def lose(self, time_s: float, keep_moving: bool = True) -> None:
+        if self._missed_s is None:
+            self._missed_s = time_s
+        if not keep_moving:
+            self._vx = self._vy = 0.0
+
+    def hidden_for(self, time_s: float) -> float:
+        return 0.0 if self._missed_s is None else time_s - self._missed_s
+
+    def rescale(self, across: float, down: float) -> None:
+        """For a stream whose frames change size."""
+
+        def scaled(region: Region) -> Region:
+            side = region.side * math.sqrt(across * down)
+            return Region(region.x * across, region.y * down, side, region.angle)
+
+        self.sighting = self.sighting._replace(region=scaled(self.sighting.region))
+        self._region, self._vx, self._vy = scaled(self._region), self._vx * across, self._vy * down
+
     def remember_looks(self, pixels: Array) -> None:
-        self._portrait = portrait(pixels, self.head.region)
+        self._portrait = portrait(pixels, self.sighting.region)
 
     def expected(self, time_s: float) -> Region:
-        x, y, side, angle, stretch = self._region
+        x, y, side, angle, _ = self._region
         elapsed = time_s - self.seen_s
-        return Region(x + self._vx * elapsed, y + self._vy * elapsed, side, angle, stretch)
+        return Region(x + self._vx * elapsed, y + self._vy * elapsed, side, angle)
 
-    def see(self, head: Head, time_s: float, scene: Scene) -> None:
+    def see(self, sighting: Sighting, time_s: float, scene: Scene) -> None:
         x, y, side, angle, _ = self.expected(time_s)
-        seen, last = head.region, self._region
+        seen, last = sighting.region, self._region
         turn = math.remainder(seen.angle - angle, math.tau)
         miss = math.hypot(seen.x - x, seen.y - y, seen.side - side) / side + abs(turn) / 3
         # Taking small corrections whole can set the crop, and so the angles, oscillating.
@@ -43,11 +74,11 @@ class Track:
             share = 1 - math.exp(-elapsed / _VELOCITY_MEMORY_S)
             self._vx += share * ((x - last.x) / elapsed - self._vx)
             self._vy += share * ((y - last.y) / elapsed - self._vy)
-        self.head, self.seen_s, self.scene, self.lost = head, time_s, scene, False
+        self.sighting, self.seen_s, self.scene, self._missed_s = sighting, time_s, scene, None
 
     def distance(self, region: Region, time_s: float) -> float:
         """In face sizes, from where this person went on to or stopped."""
-        onward, last = self.expected(time_s), self.head.region
+        onward, last = self.expected(time_s), self.sighting.region
         moved = min(
             math.dist(region[:2], onward[:2]), math.dist(region[:2], last[:2]) + 0.2 * last.side
         )
@@ -59,7 +90,7 @@ class Track:
 
     def has_left(self, time_s: float, width: int, height: int) -> bool:
         """Lost at an edge of the picture, and heading out of it."""
-        x, y, side, _, _ = self.head.region
+        x, y, side, _, _ = self.sighting.region
         ahead = min(time_s - self.seen_s + 0.3, 1.0)
         near_edge = min(x, y, width - x, height - y) < side
         onward_x, onward_y = x + self._vx * ahead, y + self._vy * ahead

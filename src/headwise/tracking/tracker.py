@@ -4,16 +4,17 @@ import math
 import time
 from itertools import combinations, count
 
-from headwise.arrays import Array
-from headwise.errors import InputError
+from headwise.errors import InputError, UsageError
+from headwise.estimation.alignment import Alignment
 from headwise.estimation.estimator import Estimator
+from headwise.estimation.pipeline import Sighting
 from headwise.frame import Frame
 from headwise.geometry.camera import Camera
-from headwise.head import Head
+from headwise.geometry.regions import coincide
+from headwise.head import Head, changed
 from headwise.io.depth import DepthLike
 from headwise.io.frames import Rig
 from headwise.io.images import ImageLike
-from headwise.neural.detector import coincide
 from headwise.tracking.appearance import Scene
 from headwise.tracking.track import Track
 
@@ -22,30 +23,43 @@ _LOST_SEARCH_S = 0.1
 
 
 class Tracker:
-    """Holds one stream's state: use one tracker for each stream, from one thread.
+    """Gives heads ids and steadies their poses. Use one for each stream, from one thread.
 
     Args:
-        smooth: filter rotations and positions. `head.raw` has the unfiltered estimate either way.
+        estimator: which model and options to use; by default, `Estimator()`.
+        smooth: how strongly to filter rotations and positions: 1 or True as usual, 2 for twice
+            as steady at rest and later in motion, 0 or False for not at all. `head.raw` has the
+            unfiltered estimate either way.
         detect_within_s: a newcomer is picked up within this time.
         remember_s: how long a hidden head keeps its id.
+
+    Attributes:
+        alignment: the estimator's, until `recentre` changes it.
+
+    Example:
+        >>> tracker = headwise.Tracker()
+        >>> heads = tracker.update("photo.jpg", time_s=0.0)
     """
 
     def __init__(
         self,
         estimator: Estimator | None = None,
         *,
-        smooth: bool = True,
+        smooth: bool | float = True,
         detect_within_s: float = 0.5,
         remember_s: float = 1.5,
     ) -> None:
+        if not 0 <= smooth < math.inf:
+            raise UsageError(f"the strength of smoothing is 0 or more, got {smooth}")
         self.estimator = estimator or Estimator()
         self.alignment = self.estimator.alignment
-        self._smooth, self._detect_within_s, self._remember_s = smooth, detect_within_s, remember_s
+        self._strength = float(smooth)
+        self._detect_within_s, self._remember_s = detect_within_s, remember_s
         self._identities = count()
         self._tracks: list[Track] = []
-        self._visible: list[Head] = []
+        self._visible: dict[Track, Head] = {}
         self._time_s = self._searched_s = -math.inf
-        self._shape: tuple[int, ...] = ()
+        self._size = (0, 0)
 
     def update(
         self,
@@ -58,46 +72,98 @@ class Tracker:
         depth_scale: float | None = None,
         bgr: bool = False,
     ) -> list[Head]:
-        """The heads in view, by id. Takes what `Estimator.estimate` does.
+        """Take the next frame.
 
-        Without `time_s` the clock is used, which is right for a live camera only.
+        Args:
+            image: as for `Estimator.estimate`.
+            time_s: when the frame was taken. Without it the clock is used, which is right for a
+                live camera only.
+            depth: as for `Estimator.estimate`.
+            camera: as for `Estimator.estimate`.
+            depth_camera: as for `Estimator.estimate`.
+            depth_scale: as for `Estimator.estimate`.
+            bgr: the array is in OpenCV's channel order.
+
+        Returns:
+            The heads in view, by id.
+
+        Raises:
+            InputError: an input cannot be read, or they do not belong together.
         """
         rig = Rig(camera, depth_camera, depth_scale)
         return self.update_frame(rig.frame(image, depth, time_s=time_s, bgr=bgr))
 
-    def recentre(self) -> bool:
-        """Make the present pose of the largest head the zero; False if nobody is in view."""
-        if self._visible:
-            largest = max(self._visible, key=lambda head: head.region.side)
-            self.alignment = self.alignment.centred_on(largest)
-        return bool(self._visible)
-
     def update_frame(self, frame: Frame) -> list[Head]:
+        """`update`, for a frame that one of headwise's readers has put together.
+
+        Args:
+            frame: a picture or depth, with their cameras and time.
+
+        Returns:
+            The heads in view, by id.
+        """
         now = time.monotonic() if frame.time_s is None else float(frame.time_s)
         if not math.isfinite(now):
             raise InputError(f"time_s must be a finite number, got {now}")
-        if now < self._time_s:  # a seek or a replay: nothing known still holds
-            self._tracks, self._searched_s = [], -math.inf
         step, self._time_s = now - self._time_s, now
-        pixels = frame.pixels
+        self._carry_over(frame, now, step)
         scene = Scene.of(frame)
-        if pixels.shape != self._shape:
-            self._shape, self._searched_s = pixels.shape, -math.inf
-        with self.estimator.limiting_threads(frame):
-            followed = self._follow(frame, now, scene)
-            if self._search_is_due(now, step, followed):
-                self._search(frame, now, scene, followed)
-        self._tracks = [t for t in self._tracks if not t.lost or self._may_return(t, now, pixels)]
-        self._visible = [self._result(track, now) for track in self._tracks if not track.lost]
-        return [self.alignment.apply(head) for head in self._visible]
+        followed = self._follow(frame, now, scene)
+        if self._search_is_due(now, step, followed):
+            self._search(frame, now, scene, followed)
+        self._tracks = [t for t in self._tracks if not (t.lost and t.has_left(now, *self._size))]
+        self._visible = {t: self._result(t, now) for t in self._tracks if not t.lost}
+        return [self._alignment_of(track).apply(head) for track, head in self._visible.items()]
 
-    def _follow(self, frame: Frame, now: float, scene: Scene) -> dict[Track, Head]:
+    def recentre(self, track_id: int | None = None) -> bool:
+        """Make one person's present pose their zero. Other people's angles stay as they are.
+
+        Args:
+            track_id: the person; by default the largest head. If that is the only person
+                known, the zero also holds for later ids, as when they leave and come back.
+
+        Returns:
+            False if that person is not in view.
+        """
+        chosen = [track for track in self._visible if track_id in (None, track.identity)]
+        if not chosen:
+            return False
+        track = max(chosen, key=lambda track: track.sighting.region.side)
+        centred = self.alignment.centred_on(self._visible[track])
+        if track_id is None and len(self._tracks) == 1:
+            self.alignment, track.alignment = centred, None
+        else:
+            track.alignment = centred
+        return True
+
+    def _alignment_of(self, track: Track) -> Alignment:
+        return track.alignment or self.alignment
+
+    def _carry_over(self, frame: Frame, now: float, step: float) -> None:
+        """Keep what still holds of the tracks at this frame's time and size."""
+        height, width = frame.pixels.shape[:2]
+        if step < 0:  # a seek or a replay
+            self._tracks, self._searched_s = [], -math.inf
+        self._tracks = [t for t in self._tracks if t.hidden_for(now) <= self._remember_s]
+        if (width, height) != self._size:
+            for track in self._tracks:
+                track.rescale(width / self._size[0], height / self._size[1])
+            self._size, self._searched_s = (width, height), -math.inf
+        # Nobody is known to have left while nothing was shown, as in a time lapse. But anybody
+        # may have taken their place, so they must be matched again.
+        if step > self._remember_s:
+            for track in self._tracks:
+                track.lose(now, keep_moving=False)
+
+    def _follow(self, frame: Frame, now: float, scene: Scene) -> dict[Track, Sighting]:
         followed = {}
         for track in self._tracks:
-            if not track.lost and scene.continues(track.scene) and self._in_time(track, now):
-                expected = track.expected(now)
-                if head := self.estimator.model.follow(frame, track.head, expected, track.memory):
-                    followed[track] = head
+            if (
+                not track.lost
+                and scene.continues(track.scene)
+                and (seen := self.estimator.follow(frame, track.expected(now), track.memory))
+            ):
+                followed[track] = seen
         # When one head passes before another, both tracks settle on the one in front.
         for a, b in combinations(list(followed), 2):
             if a in followed and b in followed and coincide(followed[a].region, followed[b].region):
@@ -107,13 +173,12 @@ class Tracker:
         for track in self._tracks:
             if track in followed:
                 track.see(followed[track], now, scene)
-            else:
-                if not track.lost:
-                    self._searched_s = -math.inf
-                track.lost = True
+            elif not track.lost:
+                self._searched_s = -math.inf
+                track.lose(now)
         return followed
 
-    def _search_is_due(self, now: float, step: float, followed: dict[Track, Head]) -> bool:
+    def _search_is_due(self, now: float, step: float, followed: dict[Track, Sighting]) -> bool:
         waited = now - self._searched_s
         if not followed:
             return True
@@ -121,36 +186,31 @@ class Tracker:
             return waited >= _LOST_SEARCH_S
         return waited + step >= self._detect_within_s - 1e-6
 
-    def _search(self, frame: Frame, now: float, scene: Scene, followed: dict[Track, Head]) -> None:
+    def _search(
+        self, frame: Frame, now: float, scene: Scene, followed: dict[Track, Sighting]
+    ) -> None:
         self._searched_s, pixels = now, frame.pixels
-        # A real face gives many chances to be found, and a false one would get an id.
-        known = list(followed.values())
-        found = self.estimator.model.find(frame, self.estimator.min_face, known, wary=True)
+        found = dict(enumerate(self.estimator.find(frame, list(followed.values()))))
         pairs = [
-            (track.mismatch(head.region, now, pixels), track, head)
+            (track.mismatch(seen.region, now, pixels), track, number)
             for track in self._tracks
-            if track.lost and found and scene.continues(track.scene) and self._in_time(track, now)
-            for head in found
-            if track.distance(head.region, now) < _MOST_DISTANCE
+            if track.lost and found and scene.continues(track.scene)
+            for number, seen in found.items()
+            if track.distance(seen.region, now) < _MOST_DISTANCE
         ]
-        for mismatch, track, head in sorted(pairs, key=lambda pair: pair[0]):
-            if mismatch < _MOST_MISMATCH and track.lost and head in found:
-                found.remove(head)
-                track.see(head, now, scene)
-        for track in followed:
+        for mismatch, track, number in sorted(pairs, key=lambda pair: pair[0]):
+            if mismatch < _MOST_MISMATCH and track.lost and number in found:
+                track.see(found.pop(number), now, scene)
+        for track, seen in followed.items():
             # A face that overlaps another may be showing part of that one.
-            if all(t is track or t.distance(track.head.region, now) > 1 for t in self._tracks):
+            if all(t is track or t.distance(seen.region, now) > 1 for t in self._tracks):
                 track.remember_looks(pixels)
-        found.sort(key=lambda head: head.region.x)
-        self._tracks += [Track(next(self._identities), head, now, pixels, scene) for head in found]
-
-    def _in_time(self, track: Track, now: float) -> bool:
-        return now - track.seen_s <= self._remember_s
-
-    def _may_return(self, track: Track, now: float, pixels: Array) -> bool:
-        height, width = pixels.shape[:2]
-        return self._in_time(track, now) and not track.has_left(now, width, height)
+        # A real face gives many chances to be sure of it, and a false one would get an id.
+        for seen in sorted(found.values(), key=lambda seen: seen.region.x):
+            if seen.sure:
+                identity = next(self._identities)
+                self._tracks.append(Track(identity, seen, now, pixels, scene, self._strength))
 
     def _result(self, track: Track, now: float) -> Head:
-        raw = track.head.but(track_id=track.identity)
-        return raw.but(raw=raw, **(track.filter.update(raw, now) if self._smooth else {}))
+        raw = changed(track.sighting.head, track_id=track.identity)
+        return track.filter.update(raw, now, raw=raw) if self._strength else changed(raw, raw=raw)

@@ -9,13 +9,13 @@ from headwise.classical.features.base import Descriptor
 from headwise.classical.features.patch import Patch
 from headwise.geometry.crop import Region
 from headwise.io.archive import open_archive
-from headwise.neural.pose import PoseReader
+from headwise.neural.pose import PosePredictor
 from headwise.neural.runtime import Runtime
 
 
 @lru_cache(maxsize=2)
-def _reader(network: bytes | None) -> PoseReader:
-    return PoseReader(Runtime().load(network or open_archive("default").network("pose")))
+def _predictor(network: bytes | None) -> PosePredictor:
+    return PosePredictor(Runtime().load(network or open_archive("default").network("pose")))
 
 
 class Embedding(Descriptor):
@@ -32,10 +32,10 @@ class Embedding(Descriptor):
         self.hidden_weight, self.network = hidden_weight, network
 
     def compute(self, pixels: Array, patch: Patch) -> Array:
-        reader, grey = _reader(self.network), np.clip(pixels, 0, 255).astype(np.uint8)
+        predictor, grey = _predictor(self.network), np.clip(pixels, 0, 255).astype(np.uint8)
         region = Region.around((0, 0, grey.shape[1], grey.shape[0]))
         for _ in range(2):
-            region = reader.read(grey, region).region
-        hidden = reader.embed(grey, region)
+            region = predictor.predict(grey, region).region
+        hidden = predictor.embed(grey, region)
         hidden *= self.hidden_weight / (np.linalg.norm(hidden) + 1e-6)
-        return np.concatenate((reader.read_views(grey, region, 6).rotation.ravel(), hidden))
+        return np.concatenate((predictor.predict_views(grey, region, 6).rotation.ravel(), hidden))

@@ -9,8 +9,9 @@ import numpy as np
 
 from headwise.arrays import Array, Log, counted, silent
 from headwise.classical.features import Descriptor, Patch
-from headwise.classical.locators import UNCONFIRMED, Locator, make_locator, on_one_grid, patch_at
+from headwise.classical.locators import UNCONFIRMED, make_locator, on_one_grid, patch_at
 from headwise.errors import InputError, reading
+from headwise.estimation.search import find_faces, refine_box
 from headwise.frame import Frame
 from headwise.geometry import rotations
 from headwise.geometry.crop import Region
@@ -18,6 +19,7 @@ from headwise.io.archive import open_archive
 from headwise.neural.runtime import Runtime
 from headwise.research.datasets import Label, Sample
 from headwise.research.training.recipe import Recipe
+from headwise.stages import Locator
 
 
 class Example(NamedTuple):
@@ -94,9 +96,9 @@ class Examples:
 
 def _locate(locator: Locator, frame: Frame, label: Label, from_box: bool) -> Region | None:
     if from_box and label.box is not None:
-        candidate = locator.at_box(frame, label.box)
-        return candidate.region if candidate and candidate.score > UNCONFIRMED else None
-    regions = [candidate.region for candidate in locator.find(frame, None)]
+        face = refine_box(locator, frame, label.box)
+        return face.region if face and face.confidence > UNCONFIRMED else None
+    regions = [face.region for face in find_faces(locator, frame, None)]
     index = label.match([region.box() for region in regions], frame)
     return None if index is None else regions[index]
 

@@ -1,0 +1,150 @@
+"""A detector and a pose network working together, on colour or on depth."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from headwise.arrays import Array
+from headwise.frame import Frame
+from headwise.geometry.crop import Region
+from headwise.geometry.face import box_of
+from headwise.head import Evidence
+from headwise.neural.detector import NetworkDetector
+from headwise.neural.pose import PosePredictor, Prediction
+from headwise.stages import Candidate, Face, Origin, Pose
+
+# The crop error that is accepted, and the most passes. A box is rough, and its padding should
+# leave no trace.
+_EFFORT: dict[Origin, tuple[float, int]] = {
+    "detector": (1.0, 4),
+    "earlier frame": (1.3, 4),
+    "box": (0.15, 9),
+}
+_BOX_VIEWS = 10
+
+
+class Sigma(NamedTuple):
+    """From the network's guess at its own error to `sigma_deg`."""
+
+    scale: float = 1.0
+    floor_deg: float = 0.0
+
+    def of(self, prediction: Prediction) -> float:
+        return math.hypot(self.scale * math.degrees(prediction.error_rad), self.floor_deg)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Every number that was chosen for one pair of networks. It is stored with them."""
+
+    min_face: Sequence[float]  # by default: a share of the short side, and its least and most
+    min_proposal: float  # of the detector's score
+    min_nested_score: float
+    min_first_look: float  # of the pose network's score: less is not worth a second look
+    detected_weights: Sequence[float]  # of `evidence`, for the log odds of a face
+    undetected_weights: Sequence[float]  # the same, with no detector's word
+    min_confidence: float
+    min_undetected_confidence: float
+    sure_confidence: float
+    zooms: Sequence[float] = (1.0,)  # of `min_face`: the detector runs once for each
+    views: int = 1
+
+
+def log_odds(score: float) -> float:
+    return math.log(max(score, 1e-9) / max(1 - score, 1e-9))
+
+
+def evidence(candidate: Candidate, prediction: Prediction) -> tuple[float, ...]:
+    """The terms that `confidence` weighs."""
+    verdict = min(max(log_odds(prediction.score), -12.0), 12.0)
+    return 1.0, verdict, math.log(prediction.error_rad), log_odds(candidate.score)
+
+
+class NetworkLocator:
+    """The detector proposes; the pose network refines the crop, and both judge the face."""
+
+    trusts_boxes = False
+
+    def __init__(
+        self,
+        detector: NetworkDetector,
+        predictor: PosePredictor,
+        tuning: Tuning,
+        sigma: Sigma = Sigma(),  # noqa: B008
+        reads: Evidence = "colour",
+    ) -> None:
+        self._detector, self.predictor, self.tuning = detector, predictor, tuning
+        self._sigma, self._reads = sigma, reads
+        self._zooms = [min(max(zoom, 0.5), 4.0) for zoom in tuning.zooms]
+        self.min_nested_score = tuning.min_nested_score
+        self.min_confidence: dict[Origin, float] = {
+            "detector": tuning.min_confidence,
+            "box": tuning.min_undetected_confidence,
+            "earlier frame": tuning.min_undetected_confidence,
+        }
+
+    def detect(self, frame: Frame, min_face: float | None) -> list[Candidate]:
+        min_face = min_face or self._default_min_face(min(frame.pixels.shape[:2]))
+        candidates = [
+            candidate
+            for zoom in self._zooms
+            for candidate in self._detector.detect(
+                frame.pixels, min_face * zoom, self.tuning.min_proposal
+            )
+        ]
+        return sorted(candidates, key=lambda candidate: -candidate.score)
+
+    def refine(self, frame: Frame, candidate: Candidate) -> Face | None:
+        if (prediction := self.predict(frame.pixels, candidate)) is None:
+            return None
+        tuning = self.tuning
+        detected = candidate.origin == "detector"
+        weights = tuning.detected_weights if detected else tuning.undetected_weights
+        # Without a detector there is no weight for its score, the last term.
+        odds = sum(
+            w * term for w, term in zip(weights, evidence(candidate, prediction), strict=False)
+        )
+        confidence = 0.5 + 0.5 * math.tanh(odds / 2)
+        return self._face(prediction, confidence, confidence >= tuning.sure_confidence)
+
+    def predict(self, picture: Array, candidate: Candidate) -> Prediction | None:
+        """The pose network's last word on a candidate; None where it sees no face at all."""
+        prediction = self._settled(picture, candidate)
+        return prediction and self._over_views(picture, prediction, candidate.origin)
+
+    def _default_min_face(self, short_side: int) -> float:
+        share, least, most = self.tuning.min_face
+        return min(max(share * short_side, least), most)
+
+    def _settled(self, picture: Array, candidate: Candidate) -> Prediction | None:
+        """Crop again where the network says, until it is content."""
+        region, (tolerance, passes) = candidate.region, _EFFORT[candidate.origin]
+        for _ in range(passes):
+            prediction = self.predictor.predict(picture, region)
+            region = prediction.region
+            if prediction.score < self.tuning.min_first_look:
+                return None
+            if prediction.crop_error < tolerance:
+                break
+        return prediction if _in_picture(region, picture) else None
+
+    def _over_views(self, picture: Array, prediction: Prediction, origin: Origin) -> Prediction:
+        views = _BOX_VIEWS if origin == "box" else self.tuning.views
+        if views == 1:
+            return prediction
+        return self.predictor.predict_views(picture, prediction.region, views)
+
+    def _face(self, prediction: Prediction, confidence: float, sure: bool) -> Face:
+        region, rotation = prediction[:2]
+        pose = Pose(rotation, box_of(region, rotation), self._sigma.of(prediction), self._reads)
+        return Face(region, confidence, sure, pose)
+
+
+def _in_picture(region: Region, picture: Array) -> bool:
+    height, width = picture.shape[:2]
+    return (
+        0 <= region.x < width
+        and 0 <= region.y < height
+        and 6 < region.side < 3 * max(width, height)
+    )
