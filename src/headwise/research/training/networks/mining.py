@@ -8,19 +8,20 @@ from headwise.neural.pose import PosePredictor
 from headwise.research.training.networks.corpus import Scene
 from headwise.research.training.networks.pose_batches import random_region, shows
 
-_PROPOSED, _FOOLED = 0.15, 0.04
+_PROPOSED = 0.15
 
 
 def find_lookalikes(
     detector: NetworkDetector,
     predictor: PosePredictor | None,
+    fooled: float,
     scenes: list[Scene],
     rng: np.random.Generator,
     log: Log,
 ) -> Array:
     """Rows of a scene's number and a region in it, where the detector fires without a face.
 
-    With a `predictor`, only the crops that fool it as well are kept. It also starts from random
+    With a `predictor`, only the crops that it scores above `fooled` are kept. It also starts from random
     places and follows its own corrections, as it does when a track drifts off its face.
     """
     found = []
@@ -35,7 +36,7 @@ def find_lookalikes(
                 if any(shows(region, face) for face in faces) or region.side < 8:
                     break
                 prediction = predictor and predictor.predict(picture, region)
-                if prediction and prediction.score < _FOOLED:
+                if prediction and prediction.score < fooled:
                     break
                 found.append((number, *region[:4]))
                 region = prediction.region if prediction else region

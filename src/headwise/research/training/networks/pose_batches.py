@@ -35,6 +35,7 @@ class PoseBatches:
 
     def __init__(self, corpus: Corpus, size: int, turner: HeadTurner | None = None) -> None:
         self.corpus, self.size, self._turner = corpus, size, turner
+        self.hardness = 1.0  # scales how often a view is covered, turned or stretched
         yaw, pitch, _ = rotations.to_euler(np.array([face.rotation for face in corpus.faces])).T
         rare = 1 + np.clip((abs(pitch - np.median(pitch)) - 10) / 8, 0, 2.5) + (abs(yaw) > 40) / 2
         self._faces = Lottery(rare * [face.weight for face in corpus.faces])
@@ -63,9 +64,9 @@ class PoseBatches:
             view = crop(picture, region, self.size, fill=fill * 850 if fill < 0.3 else None)
             if face and face.twin is None and math.isfinite(face.spread_deg):
                 view = self._disguised(view, region, face, rng)
-            if edge > 0.87:
+            if 1 - edge < 0.13 * self.hardness:
                 view = augment.cut_edge(view, rng)
-        if covered < 0.15:
+        if covered < 0.15 * self.hardness:
             other = self.corpus.scenes[rng.integers(len(self.corpus.scenes))].picture
             anywhere = Region(other.shape[1] * rng.random(), other.shape[0] * rng.random(), 30)
             texture = crop(other, anywhere, self.size)
@@ -100,7 +101,8 @@ class PoseBatches:
         return [self._maybe_turned(face, rng) for _ in range(2)]
 
     def _maybe_turned(self, face: Face, rng: np.random.Generator) -> Face:
-        if self._turner and math.isfinite(face.spread_deg) and rng.random() < _TURNED_SHARE:
+        share = _TURNED_SHARE * self.hardness
+        if self._turner and math.isfinite(face.spread_deg) and rng.random() < share:
             turned = self._turner.turn(*face[:3], nearby_pose(face.rotation, rng))
             return Face(*turned, face.spread_deg)
         return face
@@ -116,7 +118,8 @@ class PoseBatches:
             tilt = rng.uniform(-math.pi, math.pi)
         x, y = region.to_picture(0.025 * dx, 0.025 * dy)
         side = region.side * math.exp(0.04 * zoom + 0.025 * (spread - 1))
-        stretch = augment.perspective(rng) if off_axis < _OFF_AXIS_SHARE else NO_STRETCH
+        stretched = off_axis < _OFF_AXIS_SHARE * self.hardness
+        stretch = augment.perspective(rng) if stretched else NO_STRETCH
         seen = Region(x, y, side, region.angle + tilt, stretch)
         view = self.view(face.picture, seen, rng, face)
         u, v = seen.from_picture(region.x, region.y)

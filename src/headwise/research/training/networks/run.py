@@ -91,12 +91,13 @@ class Run(NamedTuple):
         scenes: list[Scene],
         detector: NetworkDetector,
         predictor: PosePredictor | None = None,
+        fooled: float = 0.0,
     ) -> list[tuple[Array, Region]]:
         """Regions without a face that fool these networks."""
 
         def make() -> bytes:
             buffer, rng = io.BytesIO(), np.random.default_rng(zlib.crc32(name.encode()))
-            np.save(buffer, find_lookalikes(detector, predictor, scenes, rng, self.log))
+            np.save(buffer, find_lookalikes(detector, predictor, fooled, scenes, rng, self.log))
             return buffer.getvalue()
 
         rows = np.load(io.BytesIO(self.kept(f"{name}-lookalikes.npy", make))).tolist()

@@ -35,7 +35,13 @@ STEPS = {
     "depth_pose": 6_000,
 }
 DEPTH_SCENES = 14_000
-_MINING_PAUSES = {"detector": (0.3, 0.65), "pose": (0.1, 0.3, 0.55, 0.78), "depth_pose": (0.5,)}
+_DETECTOR_PAUSES = (0.3, 0.65)
+# The share of its steps at which a pose network pauses, and the score that counts as fooled.
+_POSE_PAUSES = {
+    "pose": {0.1: 0.04, 0.3: 0.35, 0.55: 0.35, 0.78: 0.3},
+    "depth_pose": {0.35: 0.1, 0.7: 0.1},
+}
+_LAST_HARDNESS = 0.55  # the end of training is for precision on the clean faces that most are
 
 
 def train_detectors(photographs: Corpus, heads: Path | None, run: Run) -> tuple[bytes, bytes]:
@@ -48,7 +54,7 @@ def train_detectors(photographs: Corpus, heads: Path | None, run: Run) -> tuple[
         DetectorBatches(corpus),
         STEPS["detector"],
     )
-    for until in _MINING_PAUSES["detector"]:
+    for until in _DETECTOR_PAUSES:
         detector = NetworkDetector(Runtime().load(train(until)))
         corpus.lookalikes += run.lookalikes(f"detector-{until:.0%}", corpus.scenes, detector)
     return train(), train(stage=1)
@@ -85,12 +91,13 @@ def _train_predictor(
 ) -> bytes:
     """With pauses to collect the false faces that still fool it."""
     corpus, train = batches.corpus, partial(run.network, name, build, batches, STEPS[name])
-    easy, hard = corpus.lookalikes + run.lookalikes(name, corpus.scenes, detector), []
-    corpus.lookalikes = easy
-    for until in _MINING_PAUSES[name]:
+    corpus.lookalikes += run.lookalikes(name, corpus.scenes, detector)
+    easy = len(corpus.lookalikes)
+    for until, fooled in _POSE_PAUSES[name].items():
         so_far = predictor(Runtime().load(train(until)))
-        hard += run.lookalikes(f"{name}-{until:.0%}", corpus.scenes, detector, so_far)
-        corpus.lookalikes = easy + hard * max(2 * len(easy) // max(len(hard), 1), 1)
+        hard = run.lookalikes(f"{name}-{until:.0%}", corpus.scenes, detector, so_far, fooled)
+        corpus.lookalikes += hard * max(2 * easy // max(len(hard), 1), 1)
+    batches.hardness = _LAST_HARDNESS
     return train()
 
 
