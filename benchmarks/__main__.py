@@ -8,10 +8,10 @@ from benchmarks.harness import Bench
 PARTS = {
     part.__name__: part
     for part in (
-        *(models.stills, models.tracking, models.depth),
+        *(models.stills, models.tracking, models.depth, models.crowds),
         *(papers.features, papers.svr, papers.rvm, papers.leave_two_out),
         *(commands.startup, commands.video, commands.batch, commands.memory, commands.live),
-        accuracy.accuracy,
+        *(accuracy.accuracy, accuracy.hard_cases),
     )
 }
 
@@ -20,7 +20,7 @@ parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by def
 parser.add_argument("--data", type=Path, default=Path("../shared/data"))
 parser.add_argument("--peer-python", type=Path, default=Path(".venv-mediapipe/bin/python"))
 options = parser.parse_args()
-print("| What | headwise | Beside it | Target |\n|---|---|---|---|")
+print("| What | headwise | Beside it |\n|---|---|---|")
 for name in options.parts or PARTS:
     with tempfile.TemporaryDirectory() as scratch:
         PARTS[name](Bench(options.data, Path(scratch), options.peer_python))

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 import headwise
+from benchmarks.hard_cases import MEASURES
 from benchmarks.harness import row
 from headwise.frame import Frame
 from headwise.research.datasets import load_dataset
@@ -34,6 +35,14 @@ def _report(what, outcome, chosen=slice(None)):
 def _coverage(what, outcome):
     for n in (1, 2, 3):
         row(f"{what}: angles within {n} sigma", 100 * outcome.within_sigmas(n), "%")
+
+
+def hard_cases(bench):
+    for model in ("default", "accurate"):
+        estimator = headwise.Estimator(model)
+        for measure in MEASURES:
+            for name, figure in measure(bench.data, estimator).items():
+                row(f"`{model}`, {measure.__name__.replace('_', ' ')}: {name}", figure, "")
 
 
 def accuracy(bench):

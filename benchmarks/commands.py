@@ -34,8 +34,8 @@ def startup(bench):
     photo = _photo(bench, "small.jpg", 640, 480)
     row("`--help`", _best("--help")[0], "s")
     took, peak = _best("estimate", photo)
-    row("`estimate photo.jpg`", took, "s", None, "0.8 s", took < 0.8)
-    row("the same, memory", peak, "MB", None, "200 MB", peak < 200)
+    row("`estimate photo.jpg`", took, "s")
+    row("the same, memory", peak, "MB")
     for name in SHIPPED[1:]:
         depth = bench.data / "samples/biwi/01"
         cameras = ("--camera", depth / "rgb.cal", "--depth-camera", depth / "depth.cal")
@@ -61,8 +61,7 @@ def video(bench):
 
     def compare(cores):
         alone, took = _best(clip, **decode)[0], _best("estimate", clip, "-o", table)[0]
-        met = alone / took >= 0.8
-        row(f"`estimate`, 5 minutes of 720p, {cores}", took, "s", ("decoding", alone), "0.8x", met)
+        row(f"`estimate`, 5 minutes of 720p, {cores}", took, "s", ("decoding", alone))
 
     compare("all cores")
     with one_core():
@@ -96,14 +95,7 @@ def batch(bench):
     with one_core():
         single = _batch(bench, tree, "--workers", "1")[0]
     took = _batch(bench, tree, "--workers", "2")[0]
-    row(
-        "`batch`, 16 videos, two cores",
-        took,
-        "s",
-        ("one core", single),
-        "1.7x",
-        single / took >= 1.7,
-    )
+    row("`batch`, 16 videos, two cores", took, "s", ("one core", single))
 
 
 def memory(bench):

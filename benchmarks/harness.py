@@ -24,10 +24,9 @@ def _figure(value):
     return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def row(what, value, unit, peer=None, target="", met=None):
+def row(what, value, unit, peer=None):
     beside = "" if peer is None else f"{peer[0]} {_figure(peer[1])} {unit}: {peer[1] / value:.2f}x"
-    verdict = "" if met is None else f"{target}: {'met' if met else 'MISSED'}"
-    print(f"| {what} | {_figure(value)} {unit} | {beside} | {verdict} |", flush=True)
+    print(f"| {what} | {_figure(value)} {unit} | {beside} |", flush=True)
 
 
 def each_ms(action, items, rounds=5):

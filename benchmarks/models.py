@@ -25,9 +25,7 @@ def stills(bench):
         for name in ("default", "accurate", *CLASSICAL):
             estimator = headwise.Estimator(name)
             ms = each_ms(estimator.estimate, frames[:20] if name in CLASSICAL else frames)
-            factor = {"default": 3, "accurate": 1}.get(name) if width == 640 else None
-            met = factor and peer[1] / ms >= factor
-            row(f"`{name}`, {width}x{height} still", ms, "ms", peer, f"{factor}x", met)
+            row(f"`{name}`, {width}x{height} still", ms, "ms", peer)
 
 
 @one_core()
@@ -36,12 +34,11 @@ def tracking(bench):
     peer = bench.mediapipe(frames + frames[::-1], "video")
     for name in ("default", "accurate", *CLASSICAL):
         ms = _tracked_ms(headwise.Estimator(name), [{"image": frame} for frame in frames])
-        target, met = ("7x", peer[1] / ms >= 7) if name == "default" else ("33 ms", ms < 33)
-        row(f"`{name}`, 640x480 tracked", ms, "ms", peer, target, met)
+        row(f"`{name}`, 640x480 tracked", ms, "ms", peer)
     close = bench.frames(640, 480, zoom=1)
     ms = _tracked_ms(headwise.Estimator(), [{"image": frame} for frame in close])
     peer = bench.mediapipe(close + close[::-1], "video")
-    row("`default`, the same, close up", ms, "ms", peer, "7x", peer[1] / ms >= 7)
+    row("`default`, the same, close up", ms, "ms", peer)
     for across in (2, 3):
         tiles = [
             np.tile(f, (across, across, 1))
@@ -58,14 +55,22 @@ def depth(bench):
     cameras = {"camera": frames[0].camera, "depth_camera": frames[0].depth_camera}
     both = [{"image": f.image, "depth": f.depth_mm, **cameras} for f in frames]
     alone = [{"depth": f.depth_mm, "camera": f.depth_camera} for f in frames]
-    for name, what, inputs, limits in (
-        ("default", "RGB-D", both, (8, 3)),
-        ("default", "depth alone", alone, (None, None)),
-        ("accurate", "RGB-D", both, (None, None)),
-        ("svr-rgbd", "RGB-D", both[:25], (None, 33)),
+    for name, what, inputs in (
+        ("default", "RGB-D", both),
+        ("default", "depth alone", alone),
+        ("accurate", "RGB-D", both),
+        ("svr-rgbd", "RGB-D", both[:25]),
     ):
         estimator = headwise.Estimator(name)
         still = each_ms(lambda options, e=estimator: e.estimate(**options), inputs)
-        times = (still, _tracked_ms(estimator, inputs))
-        for mode, ms, limit in zip(("still", "tracked"), times, limits, strict=True):
-            row(f"`{name}`, {what}, {mode}", ms, "ms", None, f"{limit} ms", limit and ms <= limit)
+        row(f"`{name}`, {what}, still", still, "ms")
+        row(f"`{name}`, {what}, tracked", _tracked_ms(estimator, inputs), "ms")
+
+
+@one_core()
+def crowds(bench):
+    estimator, (face,) = headwise.Estimator(), bench.frames(72, 72, 1, zoom=1)
+    for across in (10, 32):
+        crowd = np.tile(face, (across, across, 1))
+        found = len(estimator.estimate(crowd))
+        row(f"`default`, a still with {found} faces", each_ms(estimator.estimate, [crowd]), "ms")

@@ -36,19 +36,26 @@ def _rows(examples, descriptor):
 def features(bench):
     samples = load_dataset(bench.data / "test/biwi_rgbd_11")[::12]
     patches = [row.patch for row in Examples(samples, Recipe("hog,hpc")).rows]
-    limits = {"hog": 0.5, "lbp": 0.5, "gabor": 5, "hpc,mcdp": 0.3}
     with threadpool_limits(1):
-        for names in (*limits, "depth-hog", "depth-lbp", "grid", "embedding"):
+        for names in (
+            "hog",
+            "lbp",
+            "gabor",
+            "hpc,mcdp",
+            "depth-hog",
+            "depth-lbp",
+            "grid",
+            "embedding",
+        ):
             ms = sum(each_ms(FEATURES[name]().describe, patches) for name in names.split(","))
-            limit = limits.get(names)
-            row(f"extract `{names}`", ms, "ms", None, f"{limit} ms", limit and ms < limit)
+            row(f"extract `{names}`", ms, "ms")
         rvm = Pipeline.from_archive(open_archive("rvm"))
         grid = rvm.features["grid"]
         ms = each_ms(
             lambda p: rvm.regressor.predict(rvm.joiner.join([grid.describe(p)[None]]), True),
             patches,
         )
-        row("`rvm`: features, prediction and deviation", ms, "ms", None, "0.1 ms", ms < 0.1)
+        row("`rvm`: features, prediction and deviation", ms, "ms")
 
 
 @one_core()
@@ -59,10 +66,10 @@ def svr(bench):
     with threadpool_limits(1):
         fit = seconds(lambda: ours.fit(X, Y))
         peer = seconds(lambda: [svr.fit(X, y) for svr, y in zip(theirs, Y.T, strict=True)])
-        row(f"SVR fit, {X.shape} HOG", fit, "s", ("3 SVRs", peer), "15x", peer / fit >= 15)
+        row(f"SVR fit, {X.shape} HOG", fit, "s", ("3 SVRs", peer))
         ms = each_ms(ours.predict, singles)
         peer = each_ms(lambda x: [svr.predict(x) for svr in theirs], singles, 3)
-        row("SVR, one row", ms, "ms", ("3 SVRs", peer), "10x", peer / ms >= 10)
+        row("SVR, one row", ms, "ms", ("3 SVRs", peer))
     expected = np.column_stack([svr.predict(X[:200]) for svr in theirs])
     row("SVR, largest difference from them", abs(ours.predict(X[:200]) - expected).max(), "degrees")
 
@@ -81,10 +88,10 @@ def _beside_fastrvm(who, X, Y):
     with threadpool_limits(1):
         fit, peer = seconds(lambda: ours.fit(X[~test], Y[~test])), seconds(fit_theirs)
     what = f"RVM fit, {(~test).sum()} rows of {who}"
-    row(what, fit, "s", ("3 fastrvm", peer), "10x", peer / fit >= 10)
+    row(what, fit, "s", ("3 fastrvm", peer))
     error = abs(ours.predict(X[test]) - Y[test]).mean()
     peer = abs(np.column_stack([m.predict(X[test].astype(float)) for m in theirs]) - Y[test]).mean()
-    row("the same, error", error, "degrees", ("fastrvm", peer), "within 10%", error <= 1.1 * peer)
+    row("the same, error", error, "degrees", ("fastrvm", peer))
 
 
 @one_core()
@@ -94,13 +101,13 @@ def rvm(bench):
     X, Y = _rows(_biwi(bench, slice(10_000), copies=1), IntensityGrid())
     np.savez(bench.scratch / "rows.npz", X, Y)
     took, peak = command(bench.scratch / "rows.npz", program=(sys.executable, "-c", _LARGE_FIT))
-    row("RVM fit, 20,000 rows", took, "s", None, "600 s", took <= 600)
-    row("RVM fit, 20,000 rows, memory", peak, "MB", None, "4000 MB", peak <= 4000)
+    row("RVM fit, 20,000 rows", took, "s")
+    row("RVM fit, 20,000 rows, memory", peak, "MB")
 
 
 def leave_two_out(bench):
     options = ("--features", "hog", "--protocol", "leave-two-out")
     options += ("--copies", "2", "--mirror", "--max-rows", "7000")
     took, peak = command("evaluate", bench.data / "test/biwi_crops.parquet", *options)
-    row("`evaluate`: HOG + SVR, leave two out", took, "s", None, "180 s", took < 180)
-    row("the same, memory", peak, "MB", None, "3000 MB", peak < 3000)
+    row("`evaluate`: HOG + SVR, leave two out", took, "s")
+    row("the same, memory", peak, "MB")

@@ -8,8 +8,8 @@ import numpy as np
 
 from headwise.arrays import Array
 from headwise.frame import Frame
-from headwise.geometry.face import CENTRE_FROM_EYES_MM, REGION_SIDE_MM
 from headwise.geometry.crop import Region
+from headwise.geometry.face import CENTRE_FROM_EYES_MM, REGION_SIDE_MM
 from headwise.head import Head
 from headwise.io.images import ImageLike, as_still
 from headwise.reports.labels import FONT, Label, line_width, place_labels

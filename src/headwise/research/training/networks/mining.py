@@ -21,8 +21,8 @@ def find_lookalikes(
 ) -> Array:
     """Rows of a scene's number and a region in it, where the detector fires without a face.
 
-    With a `predictor`, only the crops that it scores above `fooled` are kept. It also starts from random
-    places and follows its own corrections, as it does when a track drifts off its face.
+    With a `predictor`, only the crops that it scores above `fooled` are kept. It also starts
+    from random places and follows its own corrections, as it does when a track drifts off a face.
     """
     found = []
     for number, scene in enumerate(counted(scenes, log, "scenes searched for lookalikes", 5000)):
