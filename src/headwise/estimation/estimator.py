@@ -25,7 +25,7 @@ from headwise.head import Head, changed
 from headwise.io.archive import SHIPPED, Archive, open_archive
 from headwise.io.depth import DepthLike
 from headwise.io.frames import Rig
-from headwise.io.images import ImageLike, as_image
+from headwise.io.images import ImageLike, as_still
 from headwise.neural.runtime import Runtime
 
 _NO_LIMIT = nullcontext()
@@ -210,7 +210,7 @@ def _detached(image: ImageLike, bgr: bool) -> ImageLike:
         return image
     if isinstance(image, np.ndarray):
         return image.copy()
-    pixels = as_image(image)
+    pixels = as_still(image).pixels
     return pixels[..., ::-1] if bgr and pixels.ndim == 3 else pixels
 
 
