@@ -1,4 +1,7 @@
-"""Record FOLDER/picture.npy and a flat wall through a software RealSense device."""
+"""Record FOLDER/picture.npy and a receding wall through a software RealSense device.
+
+Of its 30 frames, number 7 has no depth, and the clock steps back at number 15.
+"""
 
 import sys
 import time
@@ -27,12 +30,15 @@ recorder = rs.recorder(str(folder / "recording.db3"), device)
 for sensor, profile in zip(recorder.query_sensors(), profiles, strict=True):
     sensor.open(profile)
     sensor.start(lambda frame: None)
-for index in range(12):
-    for sensor, profile, pixels in zip(sensors, profiles, pictures, strict=True):
+for index in range(30):
+    shown = pictures[0] + np.uint16(4 * index), pictures[1]
+    for sensor, profile, pixels in zip(sensors, profiles, shown, strict=True):
+        if index == 7 and sensor is sensors[0]:
+            continue
         frame = rs.software_video_frame()
         frame.bpp, frame.stride = pixels.strides[1], pixels.strides[0]
         frame.pixels, frame.profile = pixels, profile.as_video_stream_profile()
-        frame.timestamp, frame.frame_number = index * 1000 / 30, index
+        frame.timestamp, frame.frame_number = 5000 + index % 15 * 1000 / 30, index
         frame.domain, frame.depth_units = rs.timestamp_domain.hardware_clock, 0.00025
         sensor.on_video_frame(frame)
     time.sleep(1 / 30)

@@ -2,13 +2,17 @@
 
 import subprocess
 import sys
+import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
 from support import rows, run, scene
 
+from headwise import UsageError
 from headwise.io.clips import Reader
+from headwise.io.frames import Rig
 
 pytest.importorskip("pyrealsense2")
 
@@ -27,14 +31,29 @@ def recording(tmp_path_factory):
 def test_frames_carry_the_devices_calibration_and_units(recording):
     (clip,) = Reader().clips([str(recording)])
     frames = list(clip.read())
-    assert len(frames) >= 8
-    frame = frames[-1]
+    frame = frames[0]
     assert np.array_equal(frame.image, scene((160, 120, 100, 15)))
     assert frame.depth_mm == pytest.approx(np.full((120, 160), 1500))
     assert (frame.camera.fx, frame.depth_camera.fx) == (300, 150)
     turn, shift = frame.depth_camera.relative_to(frame.camera)
     assert turn @ (0, 0, 1000) + shift == pytest.approx((35, 0, 1000), abs=0.5)
-    assert frame.time_s - frames[-2].time_s == pytest.approx(1 / 30, abs=1e-3)
+
+
+@pytest.mark.parametrize("pause_s", [0, 0.03])
+def test_every_frame_is_read_with_its_own_depth(recording, pause_s):
+    (clip,) = Reader().clips([str(recording)])
+    frames = [time.sleep(pause_s) or frame for frame in clip.read()]
+    assert [frame.time_s for frame in frames] == pytest.approx(np.arange(30) / 30, abs=1e-3)
+    distances = [None if frame.depth_mm is None else frame.depth_mm[0, 0] for frame in frames]
+    assert distances == [None if index == 7 else 1500 + index for index in range(30)]
+
+
+def test_reading_can_stop_early_and_options_are_not_ignored(recording):
+    (clip,) = Reader().clips([str(recording)])
+    with closing(clip.read()) as frames:
+        assert next(frames).index == 0
+    with pytest.raises(UsageError, match="its own cameras"):
+        list(Reader(Rig(fov_deg=60)).clips([str(recording)]))
 
 
 def test_the_command_reads_a_recording(recording):
