@@ -125,6 +125,15 @@ def test_options_that_add_something_leave_the_rows():
         assert [{name: row[name] for name in plain[0]} for row in added] == plain
 
 
+def test_raw_is_the_unsmoothed_pose_and_each_smoothing_differs():
+    def rolls(column, *options):
+        return tuple(row[column] for row in rows(call("estimate", "day1/v.mp4", *options).stdout))
+
+    smoothed = {name: rolls("roll", "--smoothing", name) for name in ("zero-lag", "live", "none")}
+    assert len(set(smoothed.values())) == 3
+    assert rolls("raw_roll", "--raw") == smoothed["none"]
+
+
 def test_a_frame_without_depth_costs_only_itself():
     picture, depth = scene((160, 120, 100, 0)), np.full((240, 320), 800, np.uint16)
     frames = [

@@ -71,7 +71,9 @@ def test_copies_carry_their_roll_and_are_never_tested_on(own_data):
         -1, 3, 3
     )
     assert abs(rotations.to_euler(seen.astype(float))[:, 2] - examples.angles[:, 2]).max() < 9
-    assert headwise.cross_validate(own_data, recipe).summary()["faces"] == 36
+    # A copy's answer in its face's place would be off by the copy's roll, 8 degrees RMS.
+    summary = headwise.cross_validate(own_data, recipe).summary()
+    assert (summary["faces"], summary["roll"]["mean"] < 3) == (36, True)
 
 
 @pytest.mark.parametrize(

@@ -62,14 +62,16 @@ class OpenFaceRows:
             yield [number, identity, time_s, cells["confidence"], 1, *self._pose(cells)]
 
     def _pose(self, cells: dict[str, Any]) -> Row:
-        rotation = self._neutral @ rotations.from_quaternion([cells[f"q{a}"] for a in "xyzw"])
+        rotation = self._neutral @ _matrix(*(cells[f"q{a}"] for a in "xyzw"))
         position = None if cells["z_mm"] is None else np.array([cells[f"{a}_mm"] for a in "xyz"])
         if position is None and self._guess:
             seen = self._level.T @ rotation
             region = _region(tuple(cells[side] for side in "xywh"), seen)
             placed = Placement.from_view(region, seen, self._guess.sight(region.x, region.y))
             rotation, position = self._level @ placed.rotation, self._level @ placed.position_mm
-        origin = [None] * 3 if position is None else position + rotation @ _ORIGIN_FROM_EYES_MM
+        origin = [None] * 3
+        if position is not None:
+            origin = (position + rotation @ _ORIGIN_FROM_EYES_MM).tolist()
         angles = rotations.angles_of(self._neutral.T @ rotation, "openface")
         yaw, pitch, roll = map(math.radians, angles)
         return rounded(1, *origin) + rounded(5, pitch, yaw, roll)
@@ -79,6 +81,13 @@ def video_rows(source: PoseTable) -> Iterator[Row]:
     """One video's table in `VIDEO_COLUMNS`."""
     convert = OpenFaceRows(source.column_types, still=False)
     return (converted for row in source.rows() for converted in convert(row))
+
+
+def _matrix(x: float, y: float, z: float, w: float) -> Array:
+    """For one quaternion, several times as fast as `from_quaternion`."""
+    length = math.hypot(x, y, z) or 1.0
+    scale = 2 * math.atan2(length, w) / length
+    return rotations.from_rotvec((x * scale, y * scale, z * scale))
 
 
 def _guessed_camera(width: float, height: float) -> Camera:
