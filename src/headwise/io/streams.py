@@ -1,5 +1,6 @@
 """Video that arrives as it is read. A pipe loses no frame; a camera never falls behind."""
 
+import ssl
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -15,7 +16,7 @@ from headwise.io import addresses
 from headwise.io.clock import Sampler
 from headwise.io.decoded import Decoded
 from headwise.io.freshest import freshest
-from headwise.io.video import PLAIN_FORMATS, Video, open_container
+from headwise.io.video import Video, open_container
 
 _SILENCE_S = 10.0  # after which a connection counts as lost
 _RETRY_S = 0.5
@@ -39,7 +40,7 @@ def pipe_frames(source: str, fps: float | None, rate: float | None) -> Iterator[
 
 
 def _is_in_order(container: Any) -> bool:
-    return all(stream.format for stream in container.streams.video)
+    return all(stream.codec_context.pix_fmt for stream in container.streams.video)
 
 
 def network_frames(
@@ -70,7 +71,10 @@ def network_frames(
 
 def _open(address: str) -> Any:
     kind = addresses.scheme(address) or ""
-    settings = {"analyzeduration": _PROBE_US, "tls_verify": "1"}
+    settings = {"analyzeduration": _PROBE_US}
+    if kind in ("rtsps", "https"):  # a wheel's FFmpeg may not know where this system's roots are
+        roots = ssl.get_default_verify_paths().cafile
+        settings |= {"tls_verify": "1"} | ({"ca_file": roots} if roots else {})
     if kind.startswith("rtsp"):
         settings |= {
             "protocol_whitelist": "tcp,udp,rtp,tls",
@@ -79,7 +83,7 @@ def _open(address: str) -> Any:
             "allowed_media_types": "video",
         }
     else:
-        settings |= {"protocol_whitelist": "http,https,tcp,tls", "format_whitelist": PLAIN_FORMATS}
+        settings["protocol_whitelist"] = "http,tcp" if kind == "http" else "https,tls,tcp,httpproxy"
     return open_container(kind + address[len(kind) :], _SILENCE_S, **settings)
 
 

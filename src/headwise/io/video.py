@@ -17,7 +17,7 @@ from headwise.io.endings import is_cut
 from headwise.limits import MAX_PIXELS, check_pixels
 
 # A file with a video's name may be a playlist, which would open other files or the network.
-PLAIN_FORMATS = (
+_PLAIN_FORMATS = (
     "mov,matroska,avi,gif,mpeg,mpegts,mpegvideo,asf,flv,ogg,mxf,dv,h264,hevc,yuv4mpegpipe,m4v,"
     "wtv,rm,dhav,nut,ivf,mjpeg,jpeg_pipe,mpjpeg"
 )
@@ -32,7 +32,7 @@ def open_container(address: str, timeout: float | None = None, **settings: str) 
         address,
         container_options={
             "protocol_whitelist": address.partition(":")[0],
-            "format_whitelist": PLAIN_FORMATS,
+            "format_whitelist": _PLAIN_FORMATS,
             "fflags": "-genpts",  # PyAV's default makes up times in the order of decoding
             **settings,
         },
