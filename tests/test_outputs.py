@@ -8,6 +8,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -23,6 +24,7 @@ from headwise.io import opentrack
 from headwise.io.clips import Clip
 from headwise.io.frames import Rig
 from headwise.io.tables import csv_writer, open_table
+from headwise.live.session import Service, Session
 from headwise.recording.loop import process
 from headwise.recording.settings import Settings
 
@@ -132,6 +134,37 @@ def test_raw_is_the_unsmoothed_pose_and_each_smoothing_differs():
     smoothed = {name: rolls("roll", "--smoothing", name) for name in ("zero-lag", "live", "none")}
     assert len(set(smoothed.values())) == 3
     assert rolls("raw_roll", "--raw") == smoothed["none"]
+
+
+@pytest.mark.parametrize("smoothing", ["zero-lag", "live"])
+def test_the_strength_of_smoothing(smoothing):
+    def smoothed_away(strength):
+        made = headwise.track(
+            "day1/v.mp4", raw=True, smoothing=smoothing, smoothing_strength=strength
+        )
+        assert made.provenance.smoothing_strength == (None if strength == 1 else strength)
+        return abs(made.table["roll"] - made.table["raw_roll"]).mean()
+
+    assert 0 == smoothed_away(0) < smoothed_away(1) < smoothed_away(4)
+    assert (
+        "smoothing_strength=4" in call("estimate", "day1/v.mp4", "--smoothing-strength", 4).stdout
+    )
+    call("estimate", "day1/v.mp4", "--smoothing-strength", "nan", status=2)
+
+
+def test_the_live_page_sends_the_same_pivot_after_recentring_one_of_two():
+    picture, sent = io.BytesIO(), []
+    Image.fromarray(scene((90, 120, 100, 20), (240, 120, 70, 0, 1))).save(picture, "png")
+    sender = opentrack.OpentrackSender("127.0.0.1")
+    sender.close()
+    sender._socket = SimpleNamespace(sendto=lambda data, _: sent.append(struct.unpack("<6d", data)))
+    session = Session(Service(rig=Rig(fov_deg=70), opentrack=sender))
+    for n in range(12):
+        if n == 11:
+            session.command('{"recentre": 1}')
+        session.frame(struct.pack("<dd", n / 25, 1) + picture.getvalue())
+    assert sent[-1][:3] == pytest.approx(sent[-2][:3], abs=0.2)
+    assert sent[-1][3:] == pytest.approx((0, 0, 0), abs=1)
 
 
 def test_a_frame_without_depth_costs_only_itself():

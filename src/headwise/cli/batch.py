@@ -32,6 +32,7 @@ def batch(
     rate: options.Rate = None,
     min_face: options.MinFace = None,
     smoothing: options.Smoothing = "zero-lag",
+    smoothing_strength: options.SmoothingStrength = 1.0,
     raw: options.Raw = False,
     camera_tilt: options.CameraTilt = None,
     neutral: options.Neutral = None,
@@ -47,7 +48,7 @@ def batch(
     Estimator(model, min_face=min_face)  # a bad model fails once here, not in every job
     model = str(model_path(model).absolute()) if os.path.isfile(model) else model
     rig, alignment = options.make_rig(camera, fov), options.make_alignment(camera_tilt, neutral)
-    settings = Settings(model, min_face, rig, alignment, smoothing, rate=rate)
+    settings = Settings(model, min_face, rig, alignment, smoothing, None, rate, smoothing_strength)
     study = Study(tree, output, settings, f".{table_format}", Layout(raw=raw))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     runner = (

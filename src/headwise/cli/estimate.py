@@ -46,6 +46,7 @@ def estimate(
     rate: options.Rate = None,
     min_face: options.MinFace = None,
     smoothing: options.Smoothing = "zero-lag",
+    smoothing_strength: options.SmoothingStrength = 1.0,
     raw: options.Raw = False,
     camera_tilt: options.CameraTilt = None,
     neutral: options.Neutral = None,
@@ -71,7 +72,7 @@ def estimate(
     page = report if not report or report.suffix.lower() in _PAGES else report / "report.html"
     rig, failures = options.make_rig(camera, fov, depth_camera, depth_scale), Failures()
     alignment = options.make_alignment(camera_tilt, neutral)
-    settings = Settings(model, min_face, rig, alignment, smoothing, fps, rate)
+    settings = Settings(model, min_face, rig, alignment, smoothing, fps, rate, smoothing_strength)
     reader = settings.reader(depth, colour=bool(annotate), notify=complain)
     clips = gather(reader, sources or [], failures)
     if layout == "openface" and sum(len(clip.sources) for clip in clips) > 1:
@@ -110,7 +111,7 @@ def estimate(
                         if page:
                             collected.extend(result.rows(reported))
                         if sender:
-                            sender.send(result.heads, alignment.neutral)
+                            sender.send(result.heads, lambda _: alignment)
                         if clip.live:
                             sys.stdout.flush()
             if not frames:

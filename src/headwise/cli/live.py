@@ -19,6 +19,7 @@ def live(
     camera: options.CameraFile = None,
     fov: options.Fov = None,
     min_face: options.MinFace = None,
+    smoothing_strength: options.SmoothingStrength = 1.0,
     camera_tilt: options.CameraTilt = None,
     opentrack: options.Opentrack = None,
 ) -> None:
@@ -30,7 +31,12 @@ def live(
 
     rig, alignment = options.make_rig(camera, fov), options.make_alignment(camera_tilt, None)
     service = Service(
-        model, rig, min_face, alignment, OpentrackSender(opentrack) if opentrack else None
+        model,
+        rig,
+        min_face,
+        alignment,
+        OpentrackSender(opentrack) if opentrack else None,
+        smoothing_strength,
     )
     try:
         listener = socket.create_server(("127.0.0.1", port))

@@ -50,6 +50,9 @@ Smoothing = Annotated[
     Literal["zero-lag", "live", "none"],
     Option(help="For video. zero-lag looks ahead, so a camera gets live."),
 ]
+SmoothingStrength = Annotated[
+    float, Option(metavar="X", help="Above 1 is steadier at rest and later in motion.")
+]
 Raw = Annotated[bool, Option("--raw", help="Add columns with the angles before smoothing.")]
 Opentrack = Annotated[
     str | None, Option(metavar="HOST[:PORT]", help="Also send the pose to opentrack over UDP.")

@@ -2,12 +2,17 @@
 
 import socket
 import struct
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from headwise.errors import UsageError, describe
 from headwise.geometry.rotations import from_euler
 from headwise.head import Head
+
+if TYPE_CHECKING:
+    from headwise.estimation.alignment import Alignment
 
 _DEFAULT_PORT = 4242
 _PIVOT_FROM_EYES_MM = np.array((0.0, 0.0, 100.0))
@@ -44,10 +49,11 @@ class OpentrackSender:
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self._following: int | None = None
 
-    def send(self, heads: list[Head], neutral: Neutral = None) -> None:
+    def send(self, heads: list[Head], alignment_of: Callable[[int | None], "Alignment"]) -> None:
         if heads:
             head = max(heads, key=lambda h: (h.track_id == self._following, h.box[3]))
             self._following = head.track_id
+            neutral = alignment_of(head.track_id).neutral
             self._socket.sendto(packet(head, neutral), self._address)
 
     def close(self) -> None:

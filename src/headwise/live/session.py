@@ -35,6 +35,7 @@ class Service:
     min_face: float | None = None
     alignment: Alignment = field(default_factory=Alignment)
     opentrack: OpentrackSender | None = None
+    smoothing_strength: float = 1.0
 
     def __post_init__(self) -> None:
         self.first = Path(self.model).name
@@ -48,7 +49,13 @@ class Service:
         if name not in self.choices:
             raise UsageError(f"there is no model '{name}'")
         if name not in self._estimators:
-            settings = Settings(self.choices[name], self.min_face, self.rig, self.alignment)
+            settings = Settings(
+                self.choices[name],
+                self.min_face,
+                self.rig,
+                self.alignment,
+                smoothing_strength=self.smoothing_strength,
+            )
             self._estimators[name] = settings.estimator(), settings
         return self._estimators[name]
 
@@ -99,6 +106,8 @@ class Session:
         frame = self._service.rig.frame(image, None, self._source, self._index, time_s)
         _, heads, made_with = self._stream.step(frame, shrunk)
         gestures = self._gestures.update(heads, time_s)
+        if self._service.opentrack:
+            self._service.opentrack.send(heads, self._tracker.alignment_of)
         if self._still:
             frame, heads = (
                 replace(frame, time_s=None),
@@ -106,8 +115,6 @@ class Session:
             )
         else:
             self._index += 1
-        if self._service.opentrack:
-            self._service.opentrack.send(heads, self._tracker.alignment.neutral)
         originals = [replace(head, box=tuple(side * shrunk for side in head.box)) for head in heads]
         for row in self._layout.rows(frame, originals, made_with):
             self._write(row)

@@ -18,7 +18,7 @@ OnError: TypeAlias = Callable[[InputError], None]
 
 
 class FrameResult(NamedTuple):
-    frame: Frame  # with its pixels only where they were asked for
+    frame: Frame
     heads: list[Head]
     made_with: str | None  # the provenance, with the first head of each source
 
@@ -33,7 +33,8 @@ class Stream:
         self, estimator: Estimator, settings: Settings, smoothing: Smoothing | None
     ) -> None:
         self._estimator, self._settings, self._smoothing = estimator, settings, smoothing
-        self.tracker = Tracker(estimator, smooth=smoothing != "none") if smoothing else None
+        strength = 0.0 if smoothing == "none" else settings.smoothing_strength
+        self.tracker = Tracker(estimator, smooth=strength) if smoothing else None
         self._described: object = None
 
     def step(self, frame: Frame, scale: float = 1.0) -> FrameResult:
@@ -64,9 +65,10 @@ def process(
     smoothing = "live" if clip.live and settings.smoothing == "zero-lag" else settings.smoothing
     stream = Stream(estimator, settings, smoothing if clip.timed else None)
     results = _estimates(clip, stream, on_error)
-    if clip.timed and smoothing == "zero-lag":
+    if clip.timed and smoothing == "zero-lag" and settings.smoothing_strength:
         timed = ((result, result.frame.time_s or 0.0, result.heads) for result in results)
-        results = (FrameResult(r.frame, heads, r.made_with) for r, _, heads in without_lag(timed))
+        smoothed = without_lag(timed, settings.smoothing_strength)
+        results = (FrameResult(r.frame, heads, r.made_with) for r, _, heads in smoothed)
     try:
         yield from results
     except InputError as error:

@@ -1,6 +1,7 @@
 """The options that decide a result, shared by `track` and every command."""
 
 import hashlib
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -31,11 +32,14 @@ class Settings:
     smoothing: Smoothing = "zero-lag"
     fps: float | None = None
     rate: float | None = None
+    smoothing_strength: float = 1.0
 
     def __post_init__(self) -> None:
         if self.smoothing not in get_args(Smoothing):
             choices = ", ".join(get_args(Smoothing))
             raise UsageError(f"smoothing is one of {choices}, got {self.smoothing!r}")
+        if not 0 <= self.smoothing_strength < math.inf:
+            raise UsageError(f"the smoothing strength is 0 or more, got {self.smoothing_strength}")
         self.reader()  # checks the rates
 
     def reader(self, depth: str | None = None, **options: Any) -> Reader:
@@ -60,12 +64,14 @@ class Settings:
     ) -> Provenance:
         """For a source with pictures of this size, and its camera at that size."""
         rig, tilt, neutral = self.rig, self.alignment.camera_tilt, self.alignment.neutral
+        strength = self.smoothing_strength
         return Provenance(
             version=__version__,
             model=printable(Path(self.model).name),
             model_sha256=self._model_hash[:12],
             size=size,
             smoothing=smoothing,
+            smoothing_strength=strength if smoothing and strength != 1 else None,
             min_face=self.min_face,
             fps=self.fps,
             rate=self.rate,

@@ -28,6 +28,7 @@ def track(
     rate: float | None = None,
     min_face: float | None = None,
     smoothing: Smoothing = "zero-lag",
+    smoothing_strength: float = 1.0,
     raw: bool = False,
     camera_tilt: Angles | None = None,
     neutral: Angles | None = None,
@@ -50,6 +51,7 @@ def track(
         rate: read at most this many frames in a second of video.
         min_face: the smallest face to look for, in pixels.
         smoothing: `"zero-lag"`, which looks ahead, `"live"` or `"none"`.
+        smoothing_strength: above 1 is steadier at rest and later in motion.
         raw: add columns with the angles before smoothing.
         camera_tilt: how far the camera is turned right, up and clockwise, in degrees.
         neutral: the yaw, pitch and roll to report as zero.
@@ -80,7 +82,14 @@ def track(
 
     rig = make_rig(camera, fov, depth_camera, depth_scale)
     settings = Settings(
-        os.fspath(model), min_face, rig, Alignment(camera_tilt, neutral), smoothing, fps, rate
+        os.fspath(model),
+        min_face,
+        rig,
+        Alignment(camera_tilt, neutral),
+        smoothing,
+        fps,
+        rate,
+        smoothing_strength,
     )
     named = [source] if isinstance(source, str | PathLike) else source or []
     reader = settings.reader(None if depth is None else os.fspath(depth))

@@ -136,6 +136,18 @@ class Tracker:
             track.alignment = centred
         return True
 
+    def alignment_of(self, track_id: int | None) -> Alignment:
+        """What one person's angles are relative to.
+
+        Args:
+            track_id: the person.
+
+        Returns:
+            Their own alignment if they were recentred, and otherwise `alignment`.
+        """
+        own = (self._alignment_of(track) for track in self._tracks if track.identity == track_id)
+        return next(own, self.alignment)
+
     def _alignment_of(self, track: Track) -> Alignment:
         return track.alignment or self.alignment
 
