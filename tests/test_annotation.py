@@ -131,7 +131,8 @@ def test_sound_is_kept_in_step(tmp_path, name, options, target):
         with av.open(path, container_options={"fflags": "-genpts"}) as file:
             start_s = next(file.decode(video=0)).time
         with av.open(path) as file:
-            loud = [f.time - start_s for f in file.decode(audio=0) if f.to_ndarray().max() > 0.05]
+            frames = (frame for frame in file.decode(audio=0) if frame.time is not None)
+            loud = [f.time - start_s for f in frames if f.to_ndarray().max() > 0.05]
         return loud[0], loud[-1]
 
     drawn = copy_of(source, tmp_path / target)

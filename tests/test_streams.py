@@ -74,6 +74,18 @@ def test_standard_input_gives_rows_before_it_ends(tmp_path):
     assert [(row["frame"], row["track_id"]) for row in table] == [(str(n), "0") for n in range(40)]
 
 
+def test_ctrl_c_ends_a_silent_pipe(tmp_path):
+    content = write_video(tmp_path / "a.ts", CLIP).read_bytes()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, "estimate", "-"], **pipes) as process:
+        process.stdin.write(content)
+        process.stdin.flush()
+        assert all(process.stdout.readline() for _ in range(35))
+        time.sleep(0.5)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 0
+
+
 class Handler(SimpleHTTPRequestHandler):
     """Files, and at /camera a Motion JPEG camera that hangs up after five frames."""
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
@@ -21,7 +22,8 @@ def with_pictures(read: Read) -> Iterator[Frame | InputError]:
     backlog = _Backlog(read)
     for number, frame in enumerate(read()):
         if isinstance(frame, Frame):
-            backlog.hold(number, frame)
+            with suppress(InputError):  # fetching will raise it, and cost only the drawing
+                backlog.hold(number, frame)
             frame = replace(frame, picture=partial(backlog.fetch, number, frame.source))
         yield frame
 

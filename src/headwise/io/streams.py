@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from threading import Event
-from typing import Any
+from typing import IO, Any
 
 from headwise.arrays import Log
 from headwise.errors import InputError, UsageError, reading
@@ -23,20 +23,38 @@ _RETRY_S = 0.5
 _PROBE_US = "500000"  # FFmpeg would look at five seconds before giving a frame
 
 
+class _Pipe:
+    """FFmpeg's own reading would wait through Ctrl-C for as long as a pipe is silent."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self.interrupted = file, False
+
+    def read(self, size: int) -> bytes:
+        try:
+            return b"" if self.interrupted else self._file.read(size)
+        except KeyboardInterrupt:  # which cannot be raised through FFmpeg
+            self.interrupted = True
+            return b""
+
+
 def pipe_frames(source: str, fps: float | None, rate: float | None) -> Iterator[Decoded]:
     if source == "-" and sys.stdin.isatty():
         raise UsageError("- reads a video from standard input, but nothing is piped in")
-    address = f"pipe:{sys.stdin.fileno()}" if source == "-" else f"file:{source}"
-    with reading(source, "a video"):
-        container = open_container(address, analyzeduration=_PROBE_US)
-    if "mov" in container.format.name and not _is_in_order(container):
-        container.close()
-        raise InputError(
-            f"{source}: is an MP4 with its index at the end, which a pipe cannot go back from; "
-            "name the file, or send Matroska or MPEG-TS"
-        )
-    with Video(source, threads=1, container=container) as video:
-        yield from video.frames(fps, rate)
+    opened = sys.stdin.fileno() if source == "-" else source
+    with reading(source, "a video"), open(opened, "rb", 0, closefd=source != "-") as file:
+        pipe = _Pipe(file)
+        try:
+            container = open_container(pipe, protocol_whitelist="none", analyzeduration=_PROBE_US)
+            with Video(source, threads=1, container=container) as video:
+                if "mov" in container.format.name and not _is_in_order(container):
+                    raise InputError(
+                        "is an MP4 with its index at the end, which a pipe cannot go back from; "
+                        "name the file, or send Matroska or MPEG-TS"
+                    )
+                yield from video.frames(fps, rate)
+        finally:
+            if pipe.interrupted:  # and so not truncated
+                raise KeyboardInterrupt
 
 
 def _is_in_order(container: Any) -> bool:

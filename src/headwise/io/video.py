@@ -26,12 +26,13 @@ _LONGEST_BROADCAST_GAP_S = 10.0  # beyond it, ffmpeg too takes a jump for a join
 _CONCEALED = ~av.frame.DecodeError.missing_reference  # which a clean cut also causes
 
 
-def open_container(address: str, timeout: float | None = None, **settings: str) -> Any:
-    """`address` starts with its protocol, which is the only one allowed unless `settings` say."""
+def open_container(source: Any, timeout: float | None = None, **settings: str) -> Any:
+    """`source` is a `Path`, or an address or open file whose protocols `settings` allow."""
     return av.open(
-        address,
+        f"file:{source.absolute()}" if isinstance(source, Path) else source,
+        "r",
         container_options={
-            "protocol_whitelist": address.partition(":")[0],
+            "protocol_whitelist": "file",
             "format_whitelist": _PLAIN_FORMATS,
             "fflags": "-genpts",  # PyAV's default makes up times in the order of decoding
             **settings,
@@ -63,7 +64,7 @@ class Video:
         self._name, self._colour = source, colour
         self._path = None if container else Path(source)
         with reading(source, "a video"):
-            self._container = container or open_container(f"file:{Path(source).absolute()}")
+            self._container = container or open_container(Path(source))
             try:
                 self._stream = self._only_stream()
                 codec = self._stream.codec_context

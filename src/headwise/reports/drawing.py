@@ -119,11 +119,14 @@ def _paint(
     ink: Callable[[Colour], tuple[float, ...]],
     halved: bool = False,
 ) -> None:
-    leaders = [np.reshape(label.leader, (2, 2)) for label in labels if label.leader]
-    for points, colour, width in strokes + [(_fixed(line), _BOX_COLOUR, 1) for line in leaders]:
+    ties = [
+        (_fixed(np.reshape(label.tie, (2, 2))), _BOX_COLOUR, 4 if label.touches else 1)
+        for label in labels
+    ]
+    for points, colour, width in ties + strokes:
         width, bits = (width + halved) >> halved, _FRACTION_BITS + halved
         cv2.polylines(canvas, [points], False, ink(colour), width, cv2.LINE_AA, bits)
-    for text, corners, _ in labels:
+    for text, corners, *_ in labels:
         left, top, right, bottom = (side >> halved for side in corners)
         patch = canvas[top:bottom, left:right]
         patch[:] = ink(_LABEL_COLOUR)

@@ -28,7 +28,8 @@ class Text(NamedTuple):
 class Label(NamedTuple):
     text: Text
     corners: tuple[int, int, int, int]  # left, top, and one past the right and bottom
-    leader: tuple[int, int, int, int] | None  # a line to a head that it does not touch
+    tie: tuple[int, int, int, int]  # a line to its head: their shared edge, or a leader
+    touches: bool
 
 
 def place_labels(heads: Sequence[Head], width: int, height: int) -> list[Label]:
@@ -85,7 +86,8 @@ def _place(
             ):
                 start = _clamp((left + right) // 2, x, x + w), _clamp(top, y, y + h)
                 end = _clamp(start[0], left, right), _clamp(start[1], top, bottom)
-                return Label(text, (x, y, x + w, y + h), (*start, *end) if step else None)
+                edge = max(x, left), max(y, top), min(x + w, right), min(y + h, bottom)
+                return Label(text, (x, y, x + w, y + h), (*start, *end) if step else edge, not step)
     return None
 
 

@@ -19,7 +19,7 @@ class Sound:
     """Each track is copied, or made AAC. `origin_s` is the stamp of the video's first frame."""
 
     def __init__(self, source: Path, output: Any, origin_s: float) -> None:
-        self._input = open_container(f"file:{source.absolute()}")
+        self._input = open_container(source)
         self._output, self._origin_s = output, origin_s
         tracks = [track for track in self._input.streams.audio if track.codec_context]
         self._copies = {track.index: self._copy_of(track) for track in tracks}
