@@ -72,7 +72,7 @@ def _call(entry: Entry) -> str:
     if not entry.signature:
         return entry.name
     bare = [parameter.replace(annotation=parameter.empty) for parameter in entry.parameters]
-    return f"{entry.name}{inspect.Signature(bare)}".replace("<factory>", "...")
+    return re.sub(r"<(factory|function .*?)>", "...", f"{entry.name}{inspect.Signature(bare)}")
 
 
 def _cell(text: str) -> str:
