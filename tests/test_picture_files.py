@@ -108,6 +108,9 @@ def test_a_large_jpeg_is_decoded_to_grey_and_its_colour_on_demand(tmp_path):
     grey, colour, _ = read_still(tmp_path / "a.jpg")
     assert grey.shape == (1600, 2000)
     assert cv2.absdiff(grey, cv2.cvtColor(colour(), cv2.COLOR_RGB2GRAY)).mean() < 0.2
+    with (tmp_path / "a.jpg").open("ab") as file:
+        file.write(b"a phone's trailer")
+    assert np.array_equal(read_still(tmp_path / "a.jpg").pixels, grey)
 
 
 @pytest.mark.parametrize(

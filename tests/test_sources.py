@@ -71,7 +71,9 @@ FORMS = {
 
 @pytest.mark.parametrize("name", FORMS)
 def test_photos_as_people_have_them(tmp_path, monkeypatch, estimator, clean_head, name):
+    Image.init()
     monkeypatch.delitem(Image.OPEN, "HEIF", raising=False)  # imageio registers pillow-heif's
+    monkeypatch.setattr(Image, "ID", [kind for kind in Image.ID if kind != "HEIF"])
     FORMS[name](tmp_path / name)
     (head,) = estimator.estimate(tmp_path / name)
     assert apart(head, clean_head) < 1.5

@@ -56,7 +56,10 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'headwise' has no attribute '{name}'")
-    return getattr(importlib.import_module(f"headwise.{_HOMES[name]}"), name)
+    from headwise.errors import needing_libraries
+
+    with needing_libraries(f"headwise.{name}"):
+        return getattr(importlib.import_module(f"headwise.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -5,6 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
+_PACKAGES = {
+    "PIL": "pillow",
+    "cv2": "opencv-python-headless",
+    "pi_heif": "pi-heif",
+    "sklearn": "scikit-learn",
+    "yaml": "pyyaml",
+}
+
 
 class HeadwiseError(Exception):
     """Base of every error whose message is meant for the user."""
@@ -39,14 +47,20 @@ def import_extra(module: str, extra: str) -> ModuleType:
         ) from error
 
 
-def require(module: str, package: str, purpose: str) -> ModuleType:
-    """A library of the plain install, which an install for arrays alone leaves out."""
+@contextmanager
+def needing_libraries(purpose: str) -> Iterator[None]:
+    """Name the package to install, where the small install has left one out."""
     try:
+        yield
+    except ModuleNotFoundError as error:
+        module = (error.name or "").partition(".")[0]
+        package = _PACKAGES.get(module, module)
+        raise MissingExtraError(f"{purpose} needs {package}: pip install {package}") from error
+
+
+def require(module: str, purpose: str) -> ModuleType:
+    with needing_libraries(purpose):
         return importlib.import_module(module)
-    except ImportError as error:
-        raise MissingExtraError(
-            f"{purpose} needs {package} ({error}): pip install {package}"
-        ) from error
 
 
 def describe(error: BaseException) -> str:

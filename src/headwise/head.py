@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 import numpy as np
 
 from headwise.arrays import Array, Box
-from headwise.errors import InputError
+from headwise.errors import InputError, require
 from headwise.geometry import rotations
 
 if TYPE_CHECKING:
@@ -77,6 +77,7 @@ class Head:
     @property
     def rotation(self) -> "Rotation":
         """`matrix` as a SciPy `Rotation`."""
+        require("scipy", "Head.rotation, unlike matrix and quaternion,")
         from scipy.spatial.transform import Rotation
 
         return Rotation.from_quat(self.quaternion)

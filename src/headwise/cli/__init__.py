@@ -10,7 +10,7 @@ import typer
 from headwise import __version__
 from headwise.cli import batch, demo, estimate, evaluate, gestures, live, render, train
 from headwise.cli.console import complain
-from headwise.errors import HeadwiseError, UsageError, describe
+from headwise.errors import HeadwiseError, UsageError, describe, needing_libraries
 
 app = typer.Typer(
     help="Tell which way every head in a photo, video or depth frame is facing.",
@@ -52,7 +52,8 @@ def _common(
 
 def main() -> None:
     try:
-        app(prog_name="headwise")
+        with needing_libraries("this"):
+            app(prog_name="headwise")
     except HeadwiseError as error:
         complain(error)
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -72,7 +72,7 @@ def _biwi(text: str) -> dict[str, Any]:
 
 def _yaml(text: str) -> list[Any]:
     """Every document, with all values as text: no tag is obeyed, and `1e-05` is left to `float`."""
-    yaml = require("yaml", "PyYAML", "reading YAML")
+    yaml = require("yaml", "reading YAML")
     try:
         return list(yaml.load_all(text, yaml.BaseLoader))
     except yaml.YAMLError as error:

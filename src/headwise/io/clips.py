@@ -261,4 +261,4 @@ class Reader:
 
 def _require_av() -> None:
     """PyAV is slow to import, so it waits for the first video."""
-    require("av", "av", "reading video")
+    require("av", "reading video")

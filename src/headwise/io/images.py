@@ -26,17 +26,18 @@ ImageLike: TypeAlias = Union[str, PathLike[str], Array, "Image.Image"]
 # Naming the formats keeps Pillow from those that it hands to outside programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM", "GIF", "AVIF", "JPEG2000")
 _LARGE_JPEG_PIXELS = 3_000_000  # decoding then takes far longer than estimating
+_JPEG_END = b"\xff\xd9"
 _EXIF_ORIENTATION, _BITS_PER_SAMPLE = 274, 258
 
 File: TypeAlias = str | PathLike[str] | IO[bytes]
 
 
 def open_picture(file: File, most: int = MAX_PIXELS) -> "Image.Image":
-    pillow = require("PIL.Image", "pillow", "reading a picture from a file")
+    pillow = require("PIL.Image", "reading a picture from a file")
     for formats in (_FORMATS, ("HEIF",)):
         with suppress(pillow.UnidentifiedImageError):
             if "HEIF" in formats and "HEIF" not in pillow.OPEN:  # a program's own plugin stays
-                require("pi_heif", "pi-heif", "reading HEIC").register_heif_opener()
+                require("pi_heif", "reading HEIC").register_heif_opener()
             picture = pillow.open(file, formats=formats)
             check_pixels(picture.width, picture.height, most)
             return picture
@@ -116,8 +117,13 @@ def _still(picture: "Image.Image") -> Still:
     path = getattr(picture, "filename", "")
     if not (is_large and is_jpeg and path and _is_unread(picture)):
         return Still(_decode(picture))
-    grey = cv2.imdecode(_content(picture), cv2.IMREAD_GRAYSCALE | cv2.IMREAD_IGNORE_ORIENTATION)
-    return Still(_orientation(picture).apply(_decoded(grey)), partial(read_image, path))
+    content, colour = _content(picture), partial(read_image, path)
+    if content[-2:].tobytes() == _JPEG_END:
+        grey = cv2.imdecode(content, cv2.IMREAD_GRAYSCALE | cv2.IMREAD_IGNORE_ORIENTATION)
+        return Still(_orientation(picture).apply(_decoded(grey)), colour)
+    with open_picture(path) as again:  # a little slower, but some OpenCVs fill in a cut file
+        again.draft("L", None)
+        return Still(_decode(again), colour)
 
 
 def _decode(picture: "Image.Image") -> Array:

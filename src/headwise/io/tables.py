@@ -11,7 +11,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import IO, TypeAlias
 
-from headwise.errors import UsageError
+from headwise.errors import UsageError, require
 from headwise.io.files import free_name, partial_name, replacing
 from headwise.io.rows import Columns, Row
 
@@ -112,6 +112,7 @@ def plain_source(cell: str) -> str:
 
 @contextmanager
 def _parquet(path: Path, columns: Columns) -> Iterator[Write]:
+    require("pyarrow", "writing Parquet")
     import pyarrow
     from pyarrow import parquet
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from headwise.arrays import Array
-from headwise.errors import InputError, reading
+from headwise.errors import InputError, reading, require
 from headwise.io.rows import KNOWN_COLUMNS
 from headwise.io.tables import TABLE_SUFFIXES, plain_source
 from headwise.poses.provenance import Provenance
@@ -88,6 +88,7 @@ def _json_lines(path: Path) -> Iterator[Chunk]:
 
 
 def _parquet(path: Path) -> Iterator[Chunk]:
+    require("pyarrow", "reading Parquet")
     from pyarrow import parquet, types
 
     with path.open("rb") as file:

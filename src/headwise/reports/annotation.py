@@ -58,7 +58,7 @@ class Annotations:
             return
         with replacing(self.paths[clip.name]) as draft, ExitStack() as files:
             if clip.timed:
-                require("av", "av", "writing video")
+                require("av", "writing video")
                 from headwise.reports.encoding import Encoder
 
                 yield Encoder(draft, clip, files).write
@@ -80,7 +80,7 @@ class Annotations:
 
 
 def save_picture(pixels: Array, path: Path, icc_profile: bytes | None = None) -> None:
-    picture = require("PIL.Image", "pillow", "saving a picture").fromarray(pixels)
+    picture = require("PIL.Image", "saving a picture").fromarray(pixels)
     lossy = {"quality": 92} if path.suffix.lower() in (".jpg", ".jpeg", ".webp") else {}
     with replacing(path) as draft:
         picture.save(draft, icc_profile=icc_profile, **lossy)
