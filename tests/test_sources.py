@@ -101,6 +101,12 @@ def test_arrays_as_people_have_them(estimator, clean_head, array):
     assert apart(estimator.estimate(array)[0], clean_head) < 0.7
 
 
+def test_what_is_transparent_is_not_seen(estimator):
+    alpha = np.zeros(GREY.shape, np.uint8)
+    alpha[-20:] = 255
+    assert estimator.estimate(np.dstack((PORTRAIT, alpha))) == []
+
+
 def test_bgr(estimator, clean_head):
     assert estimator.estimate(PORTRAIT[..., ::-1], bgr=True)[0].angles() == clean_head.angles()
     assert apart(estimator.estimate(PORTRAIT[..., ::-1])[0], clean_head) < 2

@@ -92,6 +92,15 @@ def test_a_cut_file_with_sound_is_still_noticed(tmp_path, suffix):
         read(path)
 
 
+def test_a_cut_between_frames_is_noticed_though_a_timecode_spans_the_whole(tmp_path):
+    path = make(tmp_path / "a.mov", "-timecode 01:00:00:00 -movflags faststart")
+    with av.open(path) as file:
+        end = [packet.pos for packet in file.demux(video=0)][8]
+    path.write_bytes(path.read_bytes()[:end])
+    with pytest.raises(TruncatedError, match=r"should last 1\.00 s"):
+        read(path)
+
+
 def test_lost_packets_in_a_broadcast_are_damage(tmp_path):
     path = make(tmp_path / "a.ts", "-c:v libx264 -crf 5")
     content = path.read_bytes()
@@ -111,6 +120,8 @@ def test_a_rate_is_never_made_up_nor_ignored(tmp_path):
     bare, timed = make(tmp_path / "a.mjpeg"), make(tmp_path / "a.mp4")
     with pytest.raises(InputError, match=r"a\.mjpeg: states no frame rate"):
         read(bare)
+    with pytest.raises(InputError, match="states no frame rate"):
+        read(make(tmp_path / "a.hevc", "-x265-params log-level=none:vui-timing-info=0"))
     assert times(bare, fps=5)[-1] == pytest.approx(4.8)
     with pytest.raises(InputError, match=r"a\.mp4: has its own times"):
         read(timed, fps=60)

@@ -84,7 +84,7 @@ class Video:
         self.length = stream.frames or round(self.duration_s * self.rate) or None
         self._clock = clock_for(self._container)
         self._damage: list[str] = []
-        self._reached_s = 0.0
+        self._ends: dict[int, int] = {}  # how far each stream's packets have reached
 
     def __enter__(self) -> Self:
         return self
@@ -171,19 +171,26 @@ class Video:
         container = self._container
         if self._path and is_cut(self._path, container.format.name):
             return "its end is missing"
-        # The whole file's length is compared, since sound may start earlier or last longer.
         is_stated = container.duration_estimation_method == "stream" and not self._is_bare
         if not is_stated or container.format.name in ("avi", "asf", "ogg", "gif"):
             return None
-        if self.duration_s - self._reached_s > 0.25 + 2 / self.rate:
-            return f"it should last {self.duration_s:.2f} s"
+        # Only an MP4 states the video's own length. Another's counts sound that runs on.
+        stream, stated_s, reached_s = self._stream, self.duration_s, 0.0
+        if "mov" in container.format.name:
+            stated_s = float((stream.duration or 0) * stream.time_base)
+            start = stream.start_time or 0
+            reached_s = float((self._ends.get(stream.index, start) - start) * stream.time_base)
+        else:
+            for index, end in self._ends.items():
+                reached_s = max(reached_s, float(end * (container.streams[index].time_base or 0)))
+        if stated_s - reached_s > 0.25 + 2 / self.rate:
+            return f"it should last {stated_s:.2f} s"
         return None
 
     def _packets(self) -> Iterator[Any]:
         """The video's. An empty one repeats the last frame, and is no input for a decoder."""
         own, broadcast = self._stream.index, is_broadcast(self._container)
-        ends: dict[int, int] = {}
-        since_corrupt = None
+        ends, since_corrupt = self._ends, None
         try:
             for packet in self._container.demux():
                 if (stamp := packet.pts) is not None:
@@ -201,12 +208,6 @@ class Video:
                 yield packet
         except av.FFmpegError as error:
             self._damage.append(describe(error))
-        streams = self._container.streams
-        self._reached_s = max(
-            (float(end * (streams[n].time_base or 0)) for n, end in ends.items()), default=0.0
-        )
-        if "mov" in self._container.format.name:  # its length is counted from its first frame
-            self._reached_s -= max(self._container.start_time or 0, 0) / av.time_base
 
     def _decode(self, sampler: Sampler | None, skipped: list[int]) -> Iterator[av.VideoFrame]:
         stream, broadcast, started = self._stream, is_broadcast(self._container), False
