@@ -129,7 +129,8 @@ def test_sound_is_kept_in_step(tmp_path, name, options, target):
 
     def beep_times(path):
         with av.open(path, container_options={"fflags": "-genpts"}) as file:
-            start_s = next(file.decode(video=0)).time
+            first = next(file.decode(video=0))
+            start_s = float(first.best_effort_timestamp * first.time_base)
         with av.open(path) as file:
             frames = (frame for frame in file.decode(audio=0) if frame.time is not None)
             loud = [f.time - start_s for f in frames if f.to_ndarray().max() > 0.05]
@@ -188,3 +189,17 @@ def test_a_video_that_cannot_be_drawn_costs_only_itself(tmp_path):
     write_video(tmp_path / "b.mp4", CLIP)
     call("estimate", tmp_path, "--annotate", tmp_path / "drawn", status=1)
     assert [path.name for path in (tmp_path / "drawn").iterdir()] == ["b.mp4"]
+
+
+@pytest.mark.parametrize("name", ["a.gif", "a.webp", "depth"])
+def test_animations_and_depth_become_video(tmp_path, name):
+    first, *rest = map(Image.fromarray, CLIP)
+    if name == "depth":
+        for number in range(len(CLIP)):
+            np.save(tmp_path / f"{number}.npy", np.full((61, 81), 900, np.uint16))
+    else:
+        first.save(tmp_path / name, save_all=True, append_images=rest, duration=40)
+    source = ("--depth", tmp_path, "--fps", 25) if name == "depth" else (tmp_path / name,)
+    call("estimate", *source, "--annotate", tmp_path / "drawn.mp4")
+    with Video(tmp_path / "drawn.mp4") as video:
+        assert [time_s for time_s, _ in video] == pytest.approx(np.arange(len(CLIP)) / 25)

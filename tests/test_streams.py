@@ -54,6 +54,13 @@ def test_a_named_pipe_gives_what_the_file_does(tmp_path, name):
         assert np.array_equal(ours.image, own.image)
 
 
+@pytest.mark.parametrize("name", ["a.jpg", "a.png"])
+def test_a_pipe_may_hold_one_picture(tmp_path, name):
+    cv2.imwrite(tmp_path / name, CLIP[0])
+    (frame,) = frames_of(piped(tmp_path, tmp_path / name))
+    assert frame.image.shape == (240, 320)
+
+
 def test_a_pipe_says_when_it_would_have_to_go_back(tmp_path):
     noise = np.random.default_rng(0).integers(0, 255, (20, 240, 320, 3), np.uint8)
     with pytest.raises(InputError, match="index at the end"):
@@ -152,7 +159,7 @@ def test_https_trusts_only_the_systems_roots(tmp_path, monkeypatch):
 def test_a_password_reaches_no_table_page_or_message(tmp_path, web):
     write_video(tmp_path / "a.mkv", CLIP[:5])
     host, out = f"admin:{PASSWORD}@{web.host}", tmp_path / "out"
-    sources = f"http://{host}/a.mkv?pwd={PASSWORD}", f"http://{host}/gone", f"ftp://{host}/a"
+    sources = f"http://{host}/a.mkv?pwd={PASSWORD}", f"http://{host}/{'a' * 300}", f"ftp://{host}/a"
     result = call("estimate", *sources, "--report", out, "--annotate", out, status=1)
     assert f"http://{web.host}/a.mkv?pwd=***,0," in result.stdout
     assert len(result.stderr.splitlines()) == 2
@@ -181,7 +188,7 @@ def test_secrets(address, shown):
     "playlist",
     [
         "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{}\n#EXT-X-ENDLIST\n",
-        "ffconcat version 1.0\nfile {}\n",
+        "ffconcat version 1.0\nfile other.ts\n",
     ],
 )
 def test_a_playlist_opens_nothing(tmp_path, web, playlist, through):

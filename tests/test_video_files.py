@@ -92,12 +92,20 @@ def test_a_cut_file_with_sound_is_still_noticed(tmp_path, suffix):
         read(path)
 
 
-def test_a_cut_between_frames_is_noticed_though_a_timecode_spans_the_whole(tmp_path):
-    path = make(tmp_path / "a.mov", "-timecode 01:00:00:00 -movflags faststart")
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [
+        ("a.mov", "-timecode 01:00:00:00 -movflags faststart", "should last 1.00 s"),
+        ("a.avi", "", "end is missing"),
+        ("a.wmv", "", "end is missing"),
+    ],
+)
+def test_a_cut_between_frames_is_noticed(tmp_path, name, options, cause):
+    path = make(tmp_path / name, options)
     with av.open(path) as file:
-        end = [packet.pos for packet in file.demux(video=0)][8]
+        end = [packet.pos for packet in file.demux(video=0)][8] - 8 * (name == "a.avi")
     path.write_bytes(path.read_bytes()[:end])
-    with pytest.raises(TruncatedError, match=r"should last 1\.00 s"):
+    with pytest.raises(TruncatedError, match=cause):
         read(path)
 
 

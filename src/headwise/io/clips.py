@@ -1,6 +1,7 @@
 """Turn what a user names into clips: runs of frames that belong together."""
 
 import math
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -75,7 +76,7 @@ class Reader:
                         yield part
                     elif not listing.is_stray(part.name) or len(sources) == 1:
                         pictures.append(part)
-                if source and Path(source).is_dir():
+                if source and os.path.isdir(source):
                     yield from self._pictures(pictures)
             except InputError as error:
                 yield error

@@ -44,7 +44,8 @@ def pipe_frames(source: str, fps: float | None, rate: float | None) -> Iterator[
     with reading(source, "a video"), open(opened, "rb", 0, closefd=source != "-") as file:
         pipe = _Pipe(file)
         try:
-            container = open_container(pipe, protocol_whitelist="none", analyzeduration=_PROBE_US)
+            given = file if file.seekable() else pipe  # as after `- < video.mp4`
+            container = open_container(given, protocol_whitelist="none", analyzeduration=_PROBE_US)
             with Video(source, threads=1, container=container) as video:
                 if "mov" in container.format.name and not _is_in_order(container):
                     raise InputError(

@@ -19,9 +19,9 @@ from headwise.limits import MAX_PIXELS, check_pixels
 # A file with a video's name may be a playlist, which would open other files or the network.
 _PLAIN_FORMATS = (
     "mov,matroska,avi,gif,mpeg,mpegts,mpegvideo,asf,flv,ogg,mxf,dv,h264,hevc,yuv4mpegpipe,m4v,"
-    "wtv,rm,dhav,nut,ivf,mjpeg,jpeg_pipe,mpjpeg"
+    "wtv,rm,dhav,nut,ivf,mjpeg,jpeg_pipe,png_pipe,mpjpeg"
 )
-_BARE_PICTURES = ("mjpeg", "jpeg_pipe", "mpjpeg")
+_BARE_PICTURES = ("mjpeg", "jpeg_pipe", "png_pipe", "mpjpeg")
 _LONGEST_BROADCAST_GAP_S = 10.0  # beyond it, ffmpeg too takes a jump for a join
 _CONCEALED = ~av.frame.DecodeError.missing_reference  # which a clean cut also causes
 
@@ -113,6 +113,8 @@ class Video:
             stamp = frame.best_effort_timestamp
             while skipped and stamp is not None and skipped[0] <= stamp:
                 count += heappop(skipped) < stamp
+            if count and not (fps or self.has_times):  # one picture alone needs none
+                raise InputError(f"{self._name}: states no frame rate; give it with --fps")
             if fixed_rate:
                 time_s, period_s = count / fixed_rate, 1 / fixed_rate
             else:
@@ -157,8 +159,6 @@ class Video:
 
     def _fixed_rate(self, fps: float | None) -> float | None:
         if self._is_bare:
-            if not (fps or self.has_times):
-                raise InputError(f"{self._name}: states no frame rate; give it with --fps")
             return fps or self.rate
         if fps and abs(fps / self.rate - 1) > 0.01:
             raise InputError(

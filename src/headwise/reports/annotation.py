@@ -9,6 +9,7 @@ from headwise.arrays import Array
 from headwise.errors import InputError, UsageError, reading, require
 from headwise.frame import Frame
 from headwise.head import Head
+from headwise.io.addresses import scheme
 from headwise.io.clips import Clip
 from headwise.io.files import replacing
 from headwise.io.images import open_picture
@@ -39,7 +40,8 @@ class Annotations:
             return
         self.paths, taken = {}, set()
         for name, allowed in inputs.items():
-            source = Path(re.sub("[:?*]", "-", name))
+            plain = re.split("[?*]", name)[0][:200] if scheme(name) else name
+            source = Path(plain.replace(":", "-"))
             keeps_suffix = allowed != _VIDEO_SUFFIXES and source.suffix.lower() in allowed
             suffix = source.suffix if keeps_suffix else allowed[0]
             stem, repeat = "frames" if source.stem in ("", "-") else source.stem, 1
