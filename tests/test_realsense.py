@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from headwise import UsageError
 from headwise.io.clips import Reader
 from headwise.io.frames import Rig
 
-pytest.importorskip("pyrealsense2")
+rs = pytest.importorskip("pyrealsense2")
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +55,19 @@ def test_reading_can_stop_early_and_options_are_not_ignored(recording):
         assert next(frames).index == 0
     with pytest.raises(UsageError, match="its own cameras"):
         list(Reader(Rig(fov_deg=60)).clips([str(recording)]))
+
+
+def test_a_camera_is_read_through_a_pipeline(recording, monkeypatch):
+    config = rs.config()
+    config.enable_device_from_file(str(recording))  # in real time and repeating, as a device
+    monkeypatch.setattr(rs, "config", lambda: config)
+    (clip,) = Reader().clips(["realsense"])
+    with closing(clip.read()) as frames:
+        seen = list(islice(frames, 20))  # past the step back of its clock
+    assert clip.live
+    assert np.diff([frame.time_s for frame in seen]).min() > 0
+    assert 1500 <= seen[-1].depth_mm[0, 0] < 1530
+    assert (seen[-1].camera.fx, seen[-1].image.shape) == (300, (240, 320, 3))
 
 
 def test_the_command_reads_a_recording(recording):

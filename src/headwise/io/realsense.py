@@ -37,7 +37,10 @@ class _Shot(NamedTuple):
 
 
 class _Streams:
-    """A device's colour and depth profiles; either may be absent."""
+    """A device's colour and depth profiles; either may be None."""
+
+    colour: Any
+    depth: Any
 
     def __init__(self, rs: Any, profiles: list[Any]) -> None:
         self.colour, self.depth = (
@@ -71,7 +74,8 @@ def realsense_frames(source: str, recording: Path | None) -> Iterator[Frame]:
 def _live(rs: Any, source: str) -> Iterator[Frame]:
     pipeline, config = rs.pipeline(), rs.config()
     config.enable_stream(rs.stream.depth)
-    config.enable_stream(rs.stream.color, rs.format.rgb8)
+    # Without a rate, where 0 is any, the format would be taken for the stream's index.
+    config.enable_stream(rs.stream.color, format=rs.format.rgb8, framerate=0)
     profile = pipeline.start(config)
     try:
         streams, clock, index, last_s = _Streams(rs, profile.get_streams()), Clock(), 0, None
