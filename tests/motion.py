@@ -1,9 +1,13 @@
-"""Generated head movement with known gestures, and the score of a detector on it."""
+"""Generated head movement with known gestures, and the score of a detector on it.
+
+This generator shares nothing with the one that the model is trained on.
+"""
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from headwise import GestureDetector, Head
+from headwise.analysis.gestures.finding import GestureFinder
 from headwise.geometry import rotations
 
 AXES = {"shake": 0, "nod": 1, "tilt": 2}
@@ -67,11 +71,18 @@ def episode(rng, seconds=60):
     return times, angles, events
 
 
-def detect(times, matrices):
-    detector, found = GestureDetector(), []
+def detect(times, matrices, sigma_deg=np.nan, min_confidence=None):
+    sigmas = np.full(len(times), sigma_deg)
+    return GestureFinder(min_confidence).find(0, times, matrices, sigmas)
+
+
+def stream(times, matrices):
+    """Each gesture, with the time at which it was told."""
+    detector, told = GestureDetector(), []
     for time_s, matrix in zip(times, matrices, strict=True):
-        found += detector.update([Head((0, 0, 1, 1), 1, matrix, track_id=0)], time_s)
-    return found + detector.finish()
+        heads = [Head((0, 0, 1, 1), 1, matrix, track_id=0)]
+        told += [(gesture, time_s) for gesture in detector.update(heads, time_s)]
+    return told + [(gesture, times[-1]) for gesture in detector.finish()]
 
 
 def tally(events, found):

@@ -39,6 +39,11 @@ def check(picture):
         assert (headwise.draw(picture, [tracked]) != picture).any()
         print(model, still)
     assert estimator.estimate(picture, depth=depth, camera=camera)
+    gestures, monitor = headwise.GestureDetector(), headwise.AttentionMonitor(neutral=(90, 0, 0))
+    told = []
+    for n in range(25):
+        told += gestures.update([tracked], n / 10) + monitor.update([tracked], n / 10)
+    assert [event.event for event in told + gestures.finish()] == ["away"]
     lacking = {
         "pillow": lambda: estimator.estimate(__file__),
         "scipy": lambda: still.rotation,

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from support import rows, run, scene, write_video
 
-from headwise import Camera, GestureDetector, Head, Tracker
+from headwise import Camera, GestureDetector, Head, Tracker, UsageError
 from headwise.geometry import rotations
 from headwise.geometry.placement import Placement
 from headwise.io.video import Video
@@ -68,6 +68,11 @@ def test_turns_and_glances_are_no_gestures():
     assert detect(0, 40 * (motion.ease(TIMES, 1, 0.4) - motion.ease(TIMES, 1.4, 0.4))) == []
 
 
+def test_a_slow_look_up_and_down_is_no_nod():
+    moves = ((1, 0.8, -30), (1.8, 1.6, 65), (3.5, 1.7, -75))
+    assert detect(1, sum(size * motion.ease(TIMES, start, s) for start, s, size in moves)) == []
+
+
 def test_a_stream_reports_each_person_once_and_soon():
     detector, reports = GestureDetector(), []
     for t in TIMES:
@@ -77,6 +82,70 @@ def test_a_stream_reports_each_person_once_and_soon():
         reports += [(g.track_id, g.gesture, t < 4.3) for g in detector.update(heads, t)]
     assert reports == [(0, "shake", True), (1, "nod", True)]
     assert detector.finish() == []
+
+
+@pytest.mark.parametrize("rate", [10, 30])
+def test_a_stream_finds_what_a_recording_does(rate):
+    rng = np.random.default_rng(3)
+    times, angles = (part[:: motion.FINE_HZ // rate] for part in motion.episode(rng)[:2])
+    seen = (times < 20) | (times > 20.5)
+    poses = times[seen], rotations.from_euler(angles + rng.normal(0, 0.3, angles.shape))[seen]
+    whole, told = motion.detect(*poses), motion.stream(*poses)
+    assert len(whole) > 3
+    assert [g[:2] for g, _ in told] == [g[:2] for g in whole]
+    assert np.array([g[2:] for g, _ in told]) == pytest.approx(
+        np.array([g[2:] for g in whole]), abs=1e-3
+    )
+    assert 1.1 < np.median([time_s - g.end_s for g, time_s in told]) < 1.7
+
+
+def test_an_endless_gesture_is_told_in_pieces():
+    times = np.arange(0, 70, 0.1)
+    angles = np.outer(8 * np.sin(3 * np.pi * times), (0, 1, 0))
+    (first, told_s), (second, _) = motion.stream(times, rotations.from_euler(angles))
+    assert told_s < 63
+    assert first.cycles + second.cycles == pytest.approx(105, abs=2)
+    assert first.end_s <= second.start_s
+
+
+def test_the_same_answers_at_any_frame_rate():
+    times, angles, _ = motion.episode(np.random.default_rng(7), 120)
+    fast, *others = (
+        motion.detect(times[::step], rotations.from_euler(angles[::step])) for step in (4, 8, 24)
+    )
+    assert len(fast) > 8
+    for found in others:
+        assert [(g.gesture, g.cycles) for g in found] == [(g.gesture, g.cycles) for g in fast]
+        for a, b in zip(found, fast, strict=True):
+            assert a[2:4] == pytest.approx(b[2:4], abs=0.15)
+            assert a.amplitude_deg == pytest.approx(b.amplitude_deg, rel=0.15)
+
+
+def swing(size, hertz=2, axis=0):
+    angle = size / 2 * np.sin(2 * np.pi * hertz * (TIMES - 2)) * (abs(TIMES - 3) < 1)
+    return rotations.from_euler(np.outer(angle, np.eye(3)[axis]))
+
+
+def test_a_gap_is_not_bridged():
+    nod = 20 * (motion.ease(TIMES, 2, 0.4) - motion.ease(TIMES, 2.4, 0.4))
+    poses, seen = rotations.from_euler(np.outer(-nod, (0, 1, 0))), abs(TIMES - 2.4) > 0.15
+    assert len(motion.detect(TIMES, poses)) == 1
+    assert motion.detect(TIMES[seen], poses[seen]) == []
+    assert motion.stream(TIMES[seen], poses[seen]) == []
+
+
+def test_an_unsure_pose_needs_a_larger_gesture():
+    assert len(motion.detect(TIMES, swing(9), sigma_deg=2)) == 1
+    assert motion.detect(TIMES, swing(9), sigma_deg=7) == []
+
+
+def test_confidence_trades_misses_for_false_finds():
+    (faint,) = motion.detect(TIMES, swing(4.5), min_confidence=0)
+    (clear,) = motion.detect(TIMES, swing(20))
+    assert faint.confidence < 0.9 < clear.confidence
+    assert motion.detect(TIMES, swing(4.5), min_confidence=0.9) == []
+    with pytest.raises(UsageError):
+        GestureDetector(min_confidence=np.nan)
 
 
 def test_the_command_on_a_rolled_photograph(tmp_path):

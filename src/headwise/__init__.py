@@ -4,8 +4,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from headwise.analysis.gestures.detector import Gesture as Gesture
+    from headwise.analysis.attention.monitor import AttentionMonitor as AttentionMonitor
+    from headwise.analysis.attention.rules import Event as Event
     from headwise.analysis.gestures.detector import GestureDetector as GestureDetector
+    from headwise.analysis.gestures.finding import Gesture as Gesture
+    from headwise.analysis.gestures.tables import RecordedGesture as RecordedGesture
+    from headwise.analysis.summary import PairSummary as PairSummary
+    from headwise.analysis.summary import PersonSummary as PersonSummary
     from headwise.errors import HeadwiseError as HeadwiseError
     from headwise.errors import InputError as InputError
     from headwise.errors import ModelError as ModelError
@@ -30,17 +35,22 @@ __version__ = "0.3.0"
 # Imported on first use, so that `import headwise` loads nothing heavy.
 _HOMES = {
     "Alignment": "estimation.alignment",
+    "AttentionMonitor": "analysis.attention.monitor",
     "Camera": "geometry.camera",
     "Estimator": "estimation.estimator",
     "Evaluation": "research.evaluation.result",
-    "Gesture": "analysis.gestures.detector",
+    "Event": "analysis.attention.rules",
+    "Gesture": "analysis.gestures.finding",
     "GestureDetector": "analysis.gestures.detector",
     "Head": "head",
     "HeadwiseError": "errors",
     "InputError": "errors",
     "ModelError": "errors",
+    "PairSummary": "analysis.summary",
+    "PersonSummary": "analysis.summary",
     "Provenance": "poses.provenance",
     "Recipe": "research.training.recipe",
+    "RecordedGesture": "analysis.gestures.tables",
     "Recording": "recording.recording",
     "Tracker": "tracking.tracker",
     "UsageError": "errors",

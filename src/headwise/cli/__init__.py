@@ -8,7 +8,18 @@ from typing import Annotated
 import typer
 
 from headwise import __version__
-from headwise.cli import batch, demo, estimate, evaluate, gestures, live, render, train
+from headwise.cli import (
+    attention,
+    batch,
+    demo,
+    estimate,
+    evaluate,
+    gestures,
+    live,
+    render,
+    summary,
+    train,
+)
 from headwise.cli.console import complain
 from headwise.errors import HeadwiseError, UsageError, describe, needing_libraries
 
@@ -24,6 +35,8 @@ for command in (
     demo.demo,
     estimate.estimate,
     gestures.gestures,
+    attention.attention,
+    summary.summary,
     live.live,
     batch.batch,
     train.train,

@@ -36,8 +36,25 @@ def batch(
     raw: options.Raw = False,
     camera_tilt: options.CameraTilt = None,
     neutral: options.Neutral = None,
+    gestures: Annotated[
+        bool, Option("--gestures", help="Also write the study's gestures.")
+    ] = False,
+    attention: Annotated[bool, Option("--attention", help="Also write its events.")] = False,
+    summarise: Annotated[
+        bool, Option("--summary", help="Also write a row for each person, and for each pair.")
+    ] = False,
+    openface: Annotated[
+        bool, Option("--openface", help="Also write OpenFace's columns for each video.")
+    ] = False,
+    min_confidence: options.MinConfidence = None,
+    away_deg: options.AwayDeg = 30.0,
+    away_after: options.AwayAfter = 2.0,
+    zones: options.Zones = None,
 ) -> None:
     """Process every video and photo in a tree. Run it again to resume."""
+    from headwise.analysis.attention.rules import Rules
+    from headwise.analysis.rows import Questions
+    from headwise.batch.analyses import analyses
     from headwise.batch.runners import on_cluster, on_this_machine
     from headwise.batch.study import Study
     from headwise.estimation.estimator import Estimator
@@ -49,7 +66,12 @@ def batch(
     model = str(model_path(model).absolute()) if os.path.isfile(model) else model
     rig, alignment = options.make_rig(camera, fov), options.make_alignment(camera_tilt, neutral)
     settings = Settings(model, min_face, rig, alignment, smoothing, None, rate, smoothing_strength)
-    study = Study(tree, output, settings, f".{table_format}", Layout(raw=raw))
+    questions = Questions(Rules.checked(away_deg, away_after, None, zones), min_confidence)
+    asked = {"gestures": gestures, "attention": attention or zones, "openface": openface}
+    names = [name for name in asked if asked[name]] + ["summary", "pairs"] * summarise
+    layout = Layout(raw=raw)
+    tables = analyses(names, questions, layout)
+    study = Study(tree, output, settings, f".{table_format}", layout, tables)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     runner = (
         partial(on_cluster, cluster, say)

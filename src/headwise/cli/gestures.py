@@ -1,22 +1,12 @@
 """`headwise gestures`."""
 
-import sys
-from contextlib import nullcontext, suppress
-from pathlib import Path
-from typing import Annotated
-
-from typer import Argument
-
 from headwise.cli import options
-from headwise.cli.console import Failures, with_progress
-from headwise.errors import UsageError
 
 
 def gestures(
-    sources: Annotated[
-        list[str] | None, Argument(help="Videos, webcam:N, or a folder of frames with --fps.")
-    ] = None,
-    output: options.Output = None,
+    sources: options.VideosOrPoses = None,
+    output: options.MarksOutput = None,
+    min_confidence: options.MinConfidence = None,
     model: options.Model = "default",
     depth: options.Depth = None,
     depth_scale: options.DepthScale = None,
@@ -24,38 +14,35 @@ def gestures(
     fov: options.Fov = None,
     depth_camera: options.DepthCameraFile = None,
     fps: options.Fps = None,
+    rate: options.Rate = None,
     min_face: options.MinFace = None,
 ) -> None:
     """List each person's nods, shakes and tilts."""
-    from headwise.analysis.gestures.detector import GestureDetector
-    from headwise.cli.inputs import protect
-    from headwise.io.clips import Reader
-    from headwise.io.rows import GESTURE_COLUMNS, gesture_row
-    from headwise.io.tables import NothingDoneError, open_table
-    from headwise.recording.loop import process
-    from headwise.recording.settings import Settings
-    from headwise.recording.sources import gather
+    from collections.abc import Iterator
 
-    rig, failures = options.make_rig(camera, fov, depth_camera, depth_scale), Failures()
-    settings = Settings(model, min_face, rig, smoothing="none", fps=fps)
-    clips = gather(Reader(rig, depth, fps), sources or [], failures)
-    if still := next((clip for clip in clips if not clip.timed), None):
-        raise UsageError(f"{still.name}: gestures need video; give --fps for a folder of frames")
-    protect([output], clips, [camera, depth_camera, Path(model)])
-    estimator, frames = settings.estimator(), 0
-    with open_table(output, GESTURE_COLUMNS) as write:
-        for clip in clips:
-            detector, results = GestureDetector(), process(clip, estimator, settings, failures)
-            with suppress(KeyboardInterrupt) if clip.live else nullcontext():
-                for frame, heads, _ in with_progress(
-                    results, clip, not output and sys.stdout.isatty()
-                ):
-                    frames += 1
-                    for gesture in detector.update(heads, frame.time_s or 0.0):
-                        write(gesture_row(clip.name, gesture))
-                        sys.stdout.flush()
-            for gesture in detector.finish():
-                write(gesture_row(clip.name, gesture))
-        if not frames:
-            raise NothingDoneError
-    failures.exit()
+    from headwise.analysis.gestures.detector import GestureDetector
+    from headwise.analysis.gestures.finding import judged_seconds
+    from headwise.analysis.rows import GESTURE_COLUMNS, Questions, gesture_row
+    from headwise.cli.console import complain
+    from headwise.cli.marks import watch, write_marks
+    from headwise.cli.videos import Videos
+    from headwise.io.rows import Row
+    from headwise.poses.table import PoseTable
+    from headwise.recording.settings import Settings
+
+    def recorded(poses: PoseTable) -> Iterator[Row]:
+        if len(poses.frames) > 4 and not judged_seconds(poses.frame_times):
+            complain(f"{poses['source'][0]}: has too few frames a second to show any gesture")
+        return Questions(min_confidence=min_confidence).gestures(poses)
+
+    detector = GestureDetector(min_confidence)
+    rig = options.make_rig(camera, fov, depth_camera, depth_scale)
+    videos = Videos(sources or [], Settings(model, min_face, rig, fps=fps, rate=rate), depth)
+    videos.protect([output], [camera, depth_camera])
+    write_marks(
+        videos,
+        output,
+        GESTURE_COLUMNS,
+        recorded,
+        lambda clip: watch(videos, clip, lambda _: detector, gesture_row),
+    )

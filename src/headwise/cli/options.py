@@ -58,6 +58,34 @@ Opentrack = Annotated[
     str | None, Option(metavar="HOST[:PORT]", help="Also send the pose to opentrack over UDP.")
 ]
 
+VideosOrPoses = Annotated[
+    list[str] | None,
+    Argument(help="Videos, streams, tables from estimate or batch, or folders of them."),
+]
+MarksOutput = Annotated[
+    Path | None,
+    Option(
+        "-o",
+        "--output",
+        help="A .csv, .jsonl or .parquet table, .eaf for ELAN or .xlsx for BORIS; "
+        "else CSV on standard output.",
+    ),
+]
+MinConfidence = Annotated[
+    float | None,
+    Option(min=0, max=1, help="Of a gesture. Lower misses fewer, and finds more false ones."),
+]
+AwayDeg = Annotated[float, Option(metavar="DEG", help="How far from the usual direction is away.")]
+AwayAfter = Annotated[float, Option(metavar="S", help="How long a head must be away.")]
+UsualPose = Annotated[
+    str | None,
+    Option("--neutral", metavar="Y,P,R", help="The usual pose; else each person's is found."),
+]
+Zones = Annotated[
+    Path | None,
+    Option(help="A TOML file of lines such as: mirror = { yaw = [-60, -35], pitch = [0, 25] }"),
+]
+
 Data = Annotated[
     Path,
     Argument(help="A folder with labels.csv, Parquet, Biwi, YouTube Faces, AFLW2000 or 300W-LP."),

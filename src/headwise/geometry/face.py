@@ -36,6 +36,12 @@ def region_from_box(box: Box, rotation: Array) -> Region:
     return Region.around(box)._replace(side=side, angle=twist(rotation))
 
 
+def mm_per_pixel(boxes: Array, rotations: Array) -> Array:
+    """The scale of `region_from_box`, for (n, 4) boxes and (n, 3, 3) rotations."""
+    halves = np.sqrt(rotations[:, :2] ** 2 @ _HALF_AXES**2)
+    return REGION_SIDE_MM * 2 * np.maximum(*halves.T) / np.maximum(boxes[:, 2], boxes[:, 3])
+
+
 def box_of(region: Region, rotation: Array) -> Box:
     half_w, half_h = _half_extents(rotation)
     half_w *= region.side

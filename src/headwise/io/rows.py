@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from headwise.frame import Frame
 from headwise.head import Head
@@ -25,11 +25,6 @@ _EVIDENCE: Columns = {"evidence": str}
 _RAW = _floats("raw_yaw raw_pitch raw_roll")
 _LAST: Columns = {"made_with": str}
 KNOWN_COLUMNS = _POSE_COLUMNS | _EVIDENCE | _RAW | _LAST
-GESTURE_COLUMNS: Columns = (
-    {"source": str, "track_id": int, "gesture": str}
-    | _floats("start_s end_s confidence")
-    | {"count": int, "amplitude_deg": float}
-)
 
 
 def printable(name: str) -> str:
@@ -75,9 +70,3 @@ class Layout:
 def rounded(digits: int, *values: float | None) -> list[Cell]:
     scale = 10**digits  # round(value, digits) is three times as slow
     return [None if value is None else round(value * scale) / scale for value in values]
-
-
-def gesture_row(source: str, gesture: Any) -> Row:
-    identity, name, start_s, end_s, confidence, cycles, amplitude = gesture
-    times = rounded(3, start_s, end_s, confidence)
-    return [printable(source), identity, name, *times, cycles, round(amplitude, 1)]

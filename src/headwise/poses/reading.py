@@ -26,6 +26,10 @@ _LIMITS = {"confidence": 1.0} | {f"q{axis}": 1.0 for axis in "xyzw"}
 _LIMITS |= {f"{raw}{angle}": 360.0 for raw in ("", "raw_") for angle in ("yaw", "pitch", "roll")}
 
 
+class NotPosesError(InputError):
+    """The file is some other table."""
+
+
 def is_table(name: str | Path) -> bool:
     return str(name).lower().endswith(TABLE_SUFFIXES)
 
@@ -118,7 +122,7 @@ def _chunks(header: list[str], rows: Iterator[tuple[int, list[Any]]]) -> Iterato
 def _names(header: Iterable[str]) -> list[str]:
     names = [n.strip().lower() if n.strip().lower() in KNOWN_COLUMNS else n for n in header]
     if missing := [name for name in _NEEDED if name not in names]:
-        raise InputError(
+        raise NotPosesError(
             f"is not a table of poses from `estimate` or `batch`: its header, which is the "
             f"first line, lacks {', '.join(missing)}"
         )

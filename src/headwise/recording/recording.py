@@ -1,6 +1,6 @@
 """A pose table that users can hold, save and question."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +14,11 @@ from headwise.poses.table import NO_ID, PoseTable
 if TYPE_CHECKING:
     import pandas
 
-    from headwise.analysis.gestures.detector import Gesture
+    from headwise.analysis.attention.rules import Event
+    from headwise.analysis.attention.zones import ZonesLike
+    from headwise.analysis.gestures.tables import RecordedGesture
+    from headwise.analysis.summary import PairSummary, PersonSummary
+    from headwise.estimation.alignment import Angles
 
 
 class Recording:
@@ -108,15 +112,103 @@ class Recording:
         frame["track_id"] = frame["track_id"].astype("Int64").mask(table["track_id"] == NO_ID)
         return frame
 
-    def gestures(self) -> list["Gesture"]:
+    def _videos(self) -> Iterator[tuple[str, PoseTable]]:
+        if len(self.table) and not self.table.timed:
+            raise UsageError("the recording holds only stills; give fps for a folder of frames")
+        return ((name, part) for name, part in self.table.by_source().items() if part.timed)
+
+    def gestures(self, min_confidence: float | None = None) -> list["RecordedGesture"]:
         """Find each person's nods, shakes and tilts.
 
+        Args:
+            min_confidence: report gestures from this confidence up. Lower values miss fewer and
+                find more false ones. By default each gesture has the model's own threshold.
+
         Returns:
-            The gestures of each source in turn, in the order in which they start.
+            The gestures of each video in turn, in the order in which they start.
+
+        Raises:
+            UsageError: `min_confidence` is not from 0 to 1, or the recording holds only stills.
         """
         from headwise.analysis.gestures.tables import find_gestures
 
-        return [g for source in self.table.by_source().values() for g in find_gestures(source)]
+        return [g for video in self._videos() for g in find_gestures(*video, min_confidence)]
+
+    def attention(
+        self,
+        away_deg: float = 30.0,
+        away_after: float = 2.0,
+        *,
+        neutral: "Angles | None" = None,
+        zones: "ZonesLike" = None,
+    ) -> list["Event"]:
+        """Find when each head points away, into a zone or at someone. This is not gaze.
+
+        Args:
+            away_deg: how far from the usual direction is away.
+            away_after: the seconds for which a head must be away.
+            neutral: the usual yaw, pitch and roll, in the table's angles. By default each
+                person's is found, unless the poses were made with a neutral one.
+            zones: a TOML file, or a mapping such as `{"mirror": {"yaw": (-60, -35)}}`.
+
+        Returns:
+            The events of each video in turn, in the order in which they start.
+
+        Raises:
+            InputError: the zones cannot be read.
+            UsageError: a number is out of range, or the recording holds only stills.
+
+        Example:
+            >>> pandas.DataFrame(recording.attention(away_deg=25)).query("event == 'away'")
+        """
+        from headwise.analysis.attention.rules import Rules
+        from headwise.analysis.attention.tables import find_attention
+
+        rules = Rules.checked(away_deg, away_after, neutral, zones)
+        return [event for video in self._videos() for event in find_attention(*video, rules)]
+
+    def summary(
+        self,
+        away_deg: float = 30.0,
+        away_after: float = 2.0,
+        *,
+        neutral: "Angles | None" = None,
+        min_confidence: float | None = None,
+    ) -> list["PersonSummary"]:
+        """Measure each person's time in view, usual pose, movement, gestures and time away.
+
+        Args:
+            away_deg: how far from the usual direction is away.
+            away_after: the seconds for which a head must be away.
+            neutral: the usual yaw, pitch and roll, in the table's angles. By default each
+                person's is found, unless the poses were made with a neutral one.
+            min_confidence: report gestures from this confidence up. Lower values miss fewer and
+                find more false ones. By default each gesture has the model's own threshold.
+
+        Returns:
+            One row for each person of each video; `pandas.DataFrame` takes the list.
+
+        Raises:
+            UsageError: a number is out of range, or the recording holds only stills.
+        """
+        from headwise.analysis.attention.rules import Rules
+        from headwise.analysis.summary import summarise_people
+
+        rules = Rules.checked(away_deg, away_after, neutral)
+        return [row for v in self._videos() for row in summarise_people(*v, rules, min_confidence)]
+
+    def pairs(self) -> list["PairSummary"]:
+        """Measure mutual looking, and the synchrony of movement.
+
+        Returns:
+            One row for each two people who are in view together.
+
+        Raises:
+            UsageError: the recording holds only stills.
+        """
+        from headwise.analysis.summary import summarise_pairs
+
+        return [row for video in self._videos() for row in summarise_pairs(*video)]
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write one self-contained page about each person's movement.

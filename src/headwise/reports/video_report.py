@@ -8,9 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from headwise.analysis.gestures.detector import Gesture
-from headwise.analysis.gestures.tables import find_gestures
-from headwise.analysis.presence import FACING_DEG, Presence, frame_edges, presence
+from headwise.analysis.gestures.tables import RecordedGesture, find_gestures
+from headwise.analysis.presence import FACING_DEG, Presence, frame_ends, presence
 from headwise.arrays import Array
 from headwise.poses.table import PoseTable
 from headwise.reports.page import ANGLE_COLOURS, Html, image, new_figure, table, tag, write_page
@@ -32,12 +31,12 @@ def write_video_report(path: Path, poses: PoseTable, problems: Sequence[str] = (
 
 def _video(name: str, source: PoseTable) -> Iterator[Html]:
     yield tag("h2", name)
-    people, edges = presence(source), frame_edges(source)
+    people, edges = presence(source), np.append(source.frame_times, frame_ends(source)[-1])
     if not people:
         yield tag("p", f"No head was found in {len(source.frames)} frames.")
         return
-    gestures: dict[int | None, list[Gesture]] = defaultdict(list)
-    for gesture in find_gestures(source):
+    gestures: dict[int | None, list[RecordedGesture]] = defaultdict(list)
+    for gesture in find_gestures(name, source):
         gestures[gesture.track_id].append(gesture)
     reference = source.heads["reference"][0] or "unknown"
     yield tag(
@@ -59,14 +58,18 @@ def _video(name: str, source: PoseTable) -> Iterator[Html]:
         yield tag("p", f"Only the {_MOST_PLOTS} longest tracks are plotted.")
 
 
-def _overview(who: int, seen: Presence, gestures: list[Gesture]) -> tuple[object, ...]:
+def _overview(who: int, seen: Presence, gestures: list[RecordedGesture]) -> tuple[object, ...]:
     spans = (f"{value:.1f}" for value in (seen.start_s, seen.end_s, seen.seen_s))
     facing = "unknown" if math.isnan(seen.facing_share) else f"{seen.facing_share:.0%}"
     return who, *spans, facing, len(seen.gaps), len(gestures)
 
 
 def _person(
-    who: int, edges: Array, angles: Array, gaps: list[tuple[float, float]], gestures: list[Gesture]
+    who: int,
+    edges: Array,
+    angles: Array,
+    gaps: list[tuple[float, float]],
+    gestures: list[RecordedGesture],
 ) -> Iterator[Html]:
     figure = new_figure(9, 2.7)
     plot = figure.subplots()

@@ -1,19 +1,44 @@
 """The gestures in a pose table."""
 
-from types import SimpleNamespace
-from typing import Any
+from typing import NamedTuple
 
-from headwise.analysis.gestures.detector import Gesture, GestureDetector
+from headwise.analysis.gestures.finding import GestureFinder
+from headwise.analysis.gestures.model import Kind
+from headwise.analysis.series import rising
 from headwise.poses.table import PoseTable
 
 
-def find_gestures(source: PoseTable) -> list[Gesture]:
-    """Those of one video, in the order in which they start."""
-    found: list[Gesture] = []
-    for track_id, person in source.by_person().items():
-        detector = GestureDetector()
-        for time_s, matrix in zip(person.times.tolist(), person.raw_rotations, strict=True):
-            head: Any = SimpleNamespace(track_id=track_id, matrix=matrix, raw=None)
-            found += detector.update([head], time_s)
-        found += detector.finish()
+class RecordedGesture(NamedTuple):
+    """A `Gesture` in a recording, which also names its video.
+
+    Attributes:
+        track_id: The person.
+        gesture: `nod`, `shake` or `tilt`.
+        start_s: When its first stroke starts.
+        end_s: When its last stroke ends.
+        confidence: From 0 to 1.
+        cycles: Movements there and back.
+        amplitude_deg: From one extreme to the other.
+        source: The video.
+    """
+
+    track_id: int
+    gesture: Kind
+    start_s: float
+    end_s: float
+    confidence: float
+    cycles: int
+    amplitude_deg: float
+    source: str
+
+
+def find_gestures(
+    name: str, source: PoseTable, min_confidence: float | None = None
+) -> list[RecordedGesture]:
+    """Those of one source, in the order in which they start."""
+    finder, found = GestureFinder(min_confidence), []
+    for who, person in source.by_person().items():
+        new = rising(person.times)
+        poses = person.times[new], person.raw_rotations[new], person.sigma_deg[new]
+        found += [RecordedGesture(who, *g[1:], name) for g in finder.find(who, *poses)]
     return sorted(found, key=lambda gesture: gesture.start_s)

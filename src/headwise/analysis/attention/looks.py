@@ -1,0 +1,103 @@
+"""Who points their head at whom."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from headwise.analysis.attention.spells import IN, MARGIN_DEG, NEAR, OUT, levels
+from headwise.arrays import Array
+from headwise.geometry import rotations
+from headwise.geometry.face import CENTRE_FROM_EYES_MM, mm_per_pixel
+
+ASSUMED_FOV_DEG = 60.0  # across the picture's longer side, where no camera is known
+# Heads turn less than eyes do: these are shares of the way from the camera to the other person.
+_LEAST_TURN, _USUAL_TURN = 0.6, 0.8
+_TOLERANCE_DEG, _FACING_DEG = 15.0, 25.0
+# A less sure pose, as when hair hides a profile, cannot tell a look: the last sure one stands.
+MOST_SIGMA_DEG, LONGEST_UNSURE_S = _TOLERANCE_DEG / 2, 3.0
+_NEARER_DEG_PER_M = 6.0  # of two people in a line, the nearer hides the other
+_PAIRS_AT_ONCE = 100_000
+
+
+class Looks(NamedTuple):
+    """For each head. Targets are indexes, and the rest are levels."""
+
+    target: Array
+    level: Array
+    mutual: Array
+    rival: Array
+    """A target that fits nearly as well, so that a look at them may be going on; else `target`."""
+
+    def at(self, other: int) -> tuple[Array, Array]:
+        """The levels of looking at `other`, and of doing so mutually."""
+        otherwise = np.where(self.rival == other, np.minimum(self.level, NEAR), OUT)
+        chosen = self.target == other
+        return np.where(chosen, self.level, otherwise), np.where(chosen, self.mutual, otherwise)
+
+
+def along_rays(rays: Array) -> Array:
+    """`rotations.towards` for (n, 3) directions."""
+    x, y, z = rays.T
+    halfway = z + np.linalg.norm(rays, axis=1)
+    return rotations.from_quaternion(np.column_stack((-y, x, 0 * x, halfway)))
+
+
+def assumed_places(
+    boxes: Array, matrices: Array, size: tuple[float, ...] | None
+) -> tuple[Array, Array]:
+    """Rotations and eye positions in an assumed camera, from poses along the line of sight.
+
+    Without the picture's `size`, the heads are taken to lie about its middle.
+    """
+    width, height = (
+        size if size else np.nanmin(boxes[:, :2], 0) + np.nanmax(boxes[:, :2] + boxes[:, 2:], 0)
+    )
+    focal = max(width, height) / 2 / math.tan(math.radians(ASSUMED_FOV_DEG / 2))
+    x, y = (boxes[:, :2] + boxes[:, 2:] / 2 - (width / 2, height / 2)).T
+    rays = np.column_stack((x, y, np.full_like(x, focal)))
+    turned = along_rays(rays) @ matrices
+    return turned, rays * mm_per_pixel(boxes, matrices)[:, None] - turned @ CENTRE_FROM_EYES_MM
+
+
+def find_looks(frames: Array, noses: Array, eyes_mm: Array) -> Looks:
+    """For heads in the order of their `frames`, in axes that have the camera at the origin."""
+    own = np.arange(len(frames))
+    target, rival, level = own.copy(), own.copy(), np.full(len(frames), OUT)
+    _, firsts, counts = np.unique(frames, return_index=True, return_counts=True)
+    for count in np.unique(counts[counts > 1]).tolist():
+        groups = firsts[counts == count][:, None] + np.arange(count)
+        for rows in np.array_split(groups, math.ceil(groups.size * count / _PAIRS_AT_ONCE)):
+            best, second, level[rows] = _best_targets(noses[rows], eyes_mm[rows])
+            target[rows], rival[rows] = rows[:, :1] + best, rows[:, :1] + second
+    maybe = np.where(rival[target] == own, NEAR, OUT)
+    returned = np.minimum(level[target], np.where(target[target] == own, IN, maybe))
+    return Looks(target, level, np.minimum(level, returned), rival)
+
+
+def _best_targets(noses: Array, eyes_mm: Array) -> tuple[Array, Array, Array]:
+    """For (frames, people, 3). A head may point anywhere on an arc that ends at its target."""
+    nose, eyes = (np.moveaxis(v.astype(np.float32), 2, 0)[..., None] for v in (noses, eyes_mm))
+    with np.errstate(invalid="ignore", divide="ignore"):  # each is also paired with themselves
+        to_lens = -eyes / np.sqrt((eyes * eyes).sum(0))
+        to_other = eyes.swapaxes(2, 3) - eyes
+        apart_mm = np.sqrt((to_other * to_other).sum(0))
+        cos_arc = (to_lens * to_other).sum(0) / apart_mm
+        arc = np.arccos(cos_arc.clip(-1, 1))
+        # The nose, in the plane through the lens and the two people.
+        ahead = (nose * to_lens).sum(0)
+        aside = ((nose * to_other).sum(0) / apart_mm - cos_arc * ahead) / (np.sin(arc) + 1e-4)
+
+    def degrees_from(turn: Array) -> Array:
+        return np.degrees(np.arccos((ahead * np.cos(turn) + aside * np.sin(turn)).clip(-1, 1)))
+
+    miss = degrees_from(np.arctan2(aside, ahead).clip(_LEAST_TURN * arc, arc))
+    cost = miss + degrees_from(_USUAL_TURN * arc) / 4 + apart_mm / 1000 * _NEARER_DEG_PER_M
+    cost[np.isnan(cost)] = np.inf
+    best, least = cost.argmin(axis=2), cost.min(axis=2)
+    np.put_along_axis(cost, best[..., None], np.inf, 2)
+    second = np.where(cost.min(axis=2) < least + MARGIN_DEG, cost.argmin(axis=2), best)
+    inside = _TOLERANCE_DEG - np.take_along_axis(miss, best[..., None], 2)[..., 0]
+    # Whoever faces the camera looks at it or at a screen, past anybody who sits in front.
+    inside = np.minimum(inside, np.degrees(np.arccos(ahead[..., 0].clip(-1, 1))) - _FACING_DEG)
+    return best, second, levels(inside)

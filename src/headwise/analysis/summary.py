@@ -1,0 +1,152 @@
+"""One row for each person, and one for each pair who are seen together."""
+
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from headwise.analysis.attention.rules import Event, Rules
+from headwise.analysis.attention.tables import find_attention
+from headwise.analysis.directions import closeness, noses, usual_direction
+from headwise.analysis.gestures.finding import judged_seconds
+from headwise.analysis.gestures.model import KINDS
+from headwise.analysis.gestures.tables import find_gestures
+from headwise.analysis.movement import Speeds, angular_speeds, synchrony
+from headwise.analysis.presence import Sightings, sightings
+from headwise.analysis.series import rising
+from headwise.arrays import Array
+from headwise.geometry import rotations
+from headwise.poses.table import PoseTable
+
+
+class PersonSummary(NamedTuple):
+    """One person in one video. A measure that cannot be known is None.
+
+    Attributes:
+        source: The video.
+        track_id: The person.
+        seen_s: The time in view.
+        yaw: Of the pose that they hold most, in degrees.
+        pitch: The same.
+        roll: The same.
+        yaw_sd: The standard deviation over the time in view, in degrees.
+        pitch_sd: The same.
+        roll_sd: The same.
+        speed_deg_s: The mean angular speed.
+        nods_per_min: For each minute in which gestures could be found.
+        shakes_per_min: The same.
+        tilts_per_min: The same.
+        away_share: The time in `away` events, over the time in view or away.
+    """
+
+    source: str
+    track_id: int
+    seen_s: float
+    yaw: float
+    pitch: float
+    roll: float
+    yaw_sd: float
+    pitch_sd: float
+    roll_sd: float
+    speed_deg_s: float | None
+    nods_per_min: float | None
+    shakes_per_min: float | None
+    tilts_per_min: float | None
+    away_share: float
+
+
+class PairSummary(NamedTuple):
+    """Two people in one video. The last four are None under 20 s together.
+
+    Attributes:
+        source: The video.
+        track_id: The lower id.
+        other_id: The higher id.
+        together_s: The time for which both are in view.
+        mutual_s: The time in `mutual` events.
+        synchrony: The highest correlation of their angular speeds, within 2 s of lag.
+        lag_s: That lag; positive when the other follows.
+        shuffled: The mean of `synchrony` with one series shifted far in time: its chance level.
+        shuffled_95: The 95th percentile of the same.
+    """
+
+    source: str
+    track_id: int
+    other_id: int
+    together_s: float
+    mutual_s: float
+    synchrony: float | None
+    lag_s: float | None
+    shuffled: float | None
+    shuffled_95: float | None
+
+
+def summarise_people(
+    name: str, source: PoseTable, rules: Rules, min_confidence: float | None = None
+) -> list[PersonSummary]:
+    people, rows = source.by_person(), []
+    counts = Counter((g.track_id, g.gesture) for g in find_gestures(name, source, min_confidence))
+    aways: dict[int, list[Event]] = defaultdict(list)
+    for event in find_attention(name, source, rules, looks=False):
+        if event.event == "away":
+            aways[event.track_id].append(event)
+    for who, seen in sightings(source, people).items():
+        person, minutes = people[who], judged_seconds(seen.times) / 60
+        matrices, seconds = person.rotations, seen.seconds + 1e-9
+        usual = _usual_pose(matrices, seconds)
+        apart = (person.angles - usual + 180) % 360 - 180
+        spread = np.sqrt(seconds @ (apart - seconds @ apart / seconds.sum()) ** 2 / seconds.sum())
+        speeds = _speeds(person).values
+        speeds = speeds[~np.isnan(speeds)]
+        nods, shakes, tilts = (counts[who, kind] / minutes if minutes else None for kind in KINDS)
+        rows.append(
+            PersonSummary(
+                name,
+                who,
+                float(seen.seconds.sum()),
+                *usual,
+                *(float(spread[0]), float(spread[1]), float(spread[2])),
+                float(speeds.mean()) if len(speeds) else None,
+                *(nods, shakes, tilts),
+                _away_share(seen, aways[who]),
+            )
+        )
+    return rows
+
+
+def summarise_pairs(name: str, source: PoseTable) -> list[PairSummary]:
+    people, rows = source.by_person(), []
+    seen, speeds = sightings(source, people), {who: _speeds(p) for who, p in people.items()}
+    mutual: dict[tuple[int, object], float] = defaultdict(float)
+    for event in find_attention(name, source, Rules()):
+        if event.event == "mutual":
+            mutual[event.track_id, event.target] += (event.end_s or 0) - event.start_s
+    ids = np.array(list(people))
+    first, last = (np.array([person["frame"][n] for person in people.values()]) for n in (0, -1))
+    for place, who in enumerate(people):
+        for other in ids[(ids > who) & (first <= last[place]) & (last >= first[place])].tolist():
+            if (both := np.isin(people[who]["frame"], people[other]["frame"])).any():
+                together_s = float(seen[who].seconds[both].sum())
+                found = synchrony(speeds[who], speeds[other]) or (None, None, None, None)
+                rows.append(PairSummary(name, who, other, together_s, mutual[who, other], *found))
+    return rows
+
+
+def _speeds(person: PoseTable) -> Speeds:
+    new = rising(person.times)
+    return angular_speeds(person.times[new], person.raw_rotations[new])
+
+
+def _usual_pose(matrices: Array, seconds: Array) -> tuple[float, float, float]:
+    directions = noses(matrices)
+    weights = seconds * closeness(directions, usual_direction(directions, seconds))
+    return rotations.angles_of(rotations.nearest_rotation(np.tensordot(weights, matrices, 1)))
+
+
+def _away_share(seen: Sightings, aways: list[Event]) -> float:
+    spans = np.array([(event.start_s, event.end_s) for event in aways]).reshape(-1, 2)
+    total = seen.seconds.cumsum()
+    moments = np.column_stack((seen.times, seen.ends)).ravel()
+    seen_by = np.interp(spans, moments, np.column_stack((total - seen.seconds, total)).ravel())
+    away_s = np.diff(spans).sum()
+    return float(away_s / max(total[-1] + away_s - np.diff(seen_by).sum(), 1e-9))
