@@ -41,4 +41,21 @@ def paper(
     build_paper_model(name, data, say).save(output / f"{name}.headwise")
 
 
+@app.command()
+def gestures(
+    data: Data,
+    output: Output = SHIPPED,
+    without: Annotated[
+        Literal["buhmap", "headset", "krsl", "lse"] | None,
+        Option(help="Leave this source out, to score on it. No model is written."),
+    ] = None,
+) -> None:
+    """The model of nods, shakes and tilts."""
+    from recipes.gestures import build
+
+    archive = build(data, without, say)
+    if not without:
+        archive.save(output / "gestures.headwise")
+
+
 app()

@@ -1,0 +1,1 @@
+"""Training of the gesture network, on real and generated head motion."""
