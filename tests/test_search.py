@@ -1,6 +1,7 @@
 """Detect, refine, verify and the fall back to depth, with stand-ins for the networks."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -20,7 +21,7 @@ from headwise.stages import Candidate, Face, Pose
 
 FRAME = Frame(np.zeros((480, 640), np.uint8))
 ANN, BOB, NOWHERE = Region(100, 100, 60), Region(170, 100, 60), Region(400, 300, 60)
-TUNING = Tuning((0.05, 12, 50), 0.2, 0.9, 0.03, (0, 1, 0, 1), (0, 1, 0), 0.6, 0.5, 0.9)
+TUNING = Tuning((0.05, 12, 50), 0.2, 0.9, 0.03, (0, 1, 1), (0, 1), 0.6, 0.5, 0.9)
 
 
 class Detector:
@@ -82,6 +83,14 @@ def test_confidence_joins_both_networks_and_is_what_is_verified(pose, detector, 
 def test_only_a_strong_candidate_is_examined_inside_a_known_face(score, looks):
     networks = locator({}, Candidate(ANN._replace(side=15), score))
     search.find_faces(networks, FRAME, None, known=[ANN])
+    assert networks.predictor.calls == looks
+
+
+@pytest.mark.parametrize(("score", "looks"), [(0.4, 1), (0.9, 2), (0.999, 1)])
+def test_only_a_doubtful_detection_gets_more_views(score, looks):
+    tuning = replace(TUNING, doubtful_scores=(0.6, 0.99))
+    networks = NetworkLocator(Detector(Candidate(ANN, 0.9)), Predictor({ANN: score}), tuning)
+    assert search.find_faces(networks, FRAME, None)
     assert networks.predictor.calls == looks
 
 

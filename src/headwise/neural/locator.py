@@ -21,7 +21,7 @@ _EFFORT: dict[Origin, tuple[float, int]] = {
     "earlier frame": (1.3, 4),
     "box": (0.15, 9),
 }
-_BOX_VIEWS = 10
+_BOX_VIEWS, _DOUBTFUL_VIEWS = 10, 4
 
 
 class Sigma(NamedTuple):
@@ -49,6 +49,7 @@ class Tuning:
     sure_confidence: float
     zooms: Sequence[float] = (1.0,)  # of `min_face`: the detector runs once for each
     views: int = 1
+    doubtful_scores: Sequence[float] = (0.0, 0.0)  # a detection between them gets more views
 
 
 def log_odds(score: float) -> float:
@@ -58,7 +59,7 @@ def log_odds(score: float) -> float:
 def evidence(candidate: Candidate, prediction: Prediction) -> tuple[float, ...]:
     """The terms that `confidence` weighs."""
     verdict = min(max(log_odds(prediction.score), -12.0), 12.0)
-    return 1.0, verdict, math.log(prediction.error_rad), log_odds(candidate.score)
+    return 1.0, verdict, log_odds(candidate.score)
 
 
 class NetworkLocator:
@@ -131,6 +132,9 @@ class NetworkLocator:
 
     def _over_views(self, picture: Array, prediction: Prediction, origin: Origin) -> Prediction:
         views = _BOX_VIEWS if origin == "box" else self.tuning.views
+        least, most = self.tuning.doubtful_scores
+        if origin == "detector" and least < prediction.score < most:
+            views = max(views, _DOUBTFUL_VIEWS)
         if views == 1:
             return prediction
         return self.predictor.predict_views(picture, prediction.region, views)

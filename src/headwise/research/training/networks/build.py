@@ -31,12 +31,13 @@ _DEFAULT = Tuning(
     min_face=(1 / 17, 12.0, 56.0),
     min_proposal=0.25,
     min_nested_score=0.95,
-    min_first_look=0.03,
-    detected_weights=(0.0, 1.0, 0.0, 1.0),
-    undetected_weights=(0.0, 1.0, 0.0),
+    min_first_look=0.08,
+    detected_weights=(0.0, 1.0, 1.0),
+    undetected_weights=(0.0, 1.0),
     min_confidence=0.5,
     min_undetected_confidence=0.5,
     sure_confidence=0.9,
+    doubtful_scores=(0.6, 0.998),
 )
 _ACCURATE = replace(_DEFAULT, min_proposal=0.15, zooms=(0.85, 2.4), views=4)
 _DEPTH = replace(_DEFAULT, min_face=(1 / 15, 12.0, 56.0))
