@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from headwise.arrays import Log
+from headwise.io.archive import open_archive
 from headwise.research.datasets import load_dataset
 from headwise.research.training.networks.build import Part, build_networks, train_part
 from headwise.research.training.networks.run import Run
@@ -14,12 +15,15 @@ TERMS = (
     "VALID avatars and ICT-FaceKit (MIT) and MakeHuman (CC0) heads. The labelling network, "
     "opentrack's, was trained partly on non-commercial data. See docs/models.md."
 )
+# Tuning the pose network of 0.2.0 beats one trained from scratch for as long as that one was.
+_RELEASED = Path(__file__).parents[1] / "tests" / "stored" / "neural.headwise"
 
 
 def build(data: Path, output: Path, checkpoints: Path, only: Part | None, log: Log) -> None:
     inputs = load_dataset(data / "train"), data / "heads", Run(checkpoints, 1.0, log)
+    start = open_archive(_RELEASED).network("pose")
     if only:
-        train_part(only, *inputs)
+        train_part(only, *inputs, start)
         return
-    for name, archive in build_networks(*inputs, TERMS).items():
+    for name, archive in build_networks(*inputs, TERMS, start).items():
         archive.save(output / f"{name}.headwise")

@@ -1,6 +1,6 @@
 """The two networks. Plain 3x3 convolutions are what CPUs run fastest, in training and in int8.
 
-Both read each 4x4 block of pixels as sixteen channels, since one grey channel is slow.
+Both read each small block of pixels as channels, since one grey channel is slow.
 """
 
 from itertools import pairwise
@@ -38,15 +38,21 @@ def _fast_precision(x: Tensor, training: bool) -> torch.autocast:
 
 
 class PoseNetwork(nn.Module):
-    """Square crops (n, 1, size, size) of bytes to the outputs that `neural.pose` reads."""
+    """Square crops (n, 1, size, size) of bytes to the outputs that `neural.pose` reads.
 
-    def __init__(self, size: int = 64, widths: tuple[int, ...] = (48, 32, 64, 128)) -> None:
+    A `block` of 4 trains a quarter faster than one of 2, and reads photographs less exactly.
+    """
+
+    def __init__(
+        self, size: int = 64, widths: tuple[int, ...] = (16, 32, 64, 128), block: int = 2
+    ) -> None:
         super().__init__()
-        layers: list[nn.Module] = [_conv(16, widths[0]), _conv(widths[0], widths[1], kernel=1)]
+        second = _conv(widths[0], widths[1], *((2, 3) if block == 2 else (1, 1)))
+        layers: list[nn.Module] = [_conv(block**2, widths[0]), second]
         layers.append(_Residual(widths[1]))
         for inputs, outputs in pairwise(widths[1:]):
             layers += [_conv(inputs, outputs, 2), _Residual(outputs)]
-        self.size = size
+        self.size, self.block = size, block
         self.body = nn.Sequential(*layers)
         self.embed = nn.Linear(widths[-1] * (size >> len(widths)) ** 2, 192)
         self.head = nn.Linear(192, 11)
@@ -56,8 +62,9 @@ class PoseNetwork(nn.Module):
 
     def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         x = functional.layer_norm(crops.float(), (self.size, self.size), eps=1.0)
-        across = self.size // 4
-        x = x.reshape(-1, across, 4, across, 4).transpose(2, 3).reshape(-1, across, across, 16)
+        block, across = self.block, self.size // self.block
+        x = x.reshape(-1, across, block, across, block).transpose(2, 3)
+        x = x.reshape(-1, across, across, block**2)
         with _fast_precision(x, self.training):
             x = self.body(x.permute(0, 3, 1, 2))
             embedding = torch.relu(self.embed(x.permute(0, 2, 3, 1).flatten(1)))

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import asdict, replace
+from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
@@ -47,29 +48,34 @@ _UNRENDERED_DEG = 2.5  # assumed, for what real heads and sensors have and rende
 _RENDERS = "Renders of the 3D heads, with a simulated depth sensor"
 
 
-def train_part(part: Part, samples: list[Sample], heads: Path | None, run: Run) -> None:
+def train_part(
+    part: Part, samples: list[Sample], heads: Path | None, run: Run, start: bytes | None = None
+) -> None:
     """Train one part of what `build_networks` needs, as a process beside the others may."""
     training, _ = photo_corpora(samples, run.log)
     run.claim(training, heads)
-    if part != "depth":
-        {"detectors": schedules.train_detectors, "pose": schedules.train_pose}[part](
-            training, heads, run
-        )
+    if part == "detectors":
+        schedules.train_detectors(training, heads, run)
+    elif part == "pose":
+        schedules.train_pose(training, heads, run, start)
     elif heads:
         schedules.train_depth(People(heads), run)
 
 
 def build_networks(
-    samples: list[Sample], heads: Path | None, run: Run, terms: str
+    samples: list[Sample], heads: Path | None, run: Run, terms: str, start: bytes | None = None
 ) -> dict[str, Archive]:
-    """Without `heads` there are no renders: the depth stage is then the shipped one."""
+    """Without `heads` there are no renders: the depth stage is then the shipped one.
+
+    With `start`, a pose network of format 1, that is tuned and none is trained from scratch.
+    """
     training, held_out = photo_corpora(samples, run.log)
     run.claim(training, heads)
     model = _depth_stage(People(heads), run, terms) if heads else open_archive("default")
     quick, deep = schedules.train_detectors(training, heads, run)
     model.members |= {
         "detector.onnx": quick,
-        "pose.onnx": schedules.train_pose(training, heads, run),
+        "pose.onnx": schedules.train_pose(training, heads, run, start),
     }
     _, predictor = load_networks(model, Runtime(), "colour")
     exact = _rendered_faces(IctHeads(heads)) if heads else []
@@ -78,6 +84,12 @@ def build_networks(
     data = f"{len(training.faces)} faces and {len(training.scenes)} whole pictures"
     data += ", and the 3D heads" * bool(heads)
     model.description["networks"] |= _provenance(("detector", "pose"), data, terms, run)
+    if start:
+        steps = run.scaled(schedules.STEPS["pose_tuning"])
+        model.description["networks"]["pose"] |= {
+            "steps": steps,
+            "tuned_from": sha256(start).hexdigest(),
+        }
     return {
         "default": _variant(model, quick, _DEFAULT, held_out, run),
         "accurate": _variant(model, deep, _ACCURATE, held_out, run),

@@ -24,6 +24,7 @@ def fit(
     checkpoint: Path,
     log: Log,
     pause_at: int | None = None,
+    peak_rate: float = 1.0,
 ) -> None:
     """Train for `steps`, or up to `pause_at`, carrying on from `checkpoint` if it exists."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -45,7 +46,7 @@ def fit(
     history: dict[str, list[float]] = {}
     last = steps if pause_at is None else pause_at
     for step in range(done, last):
-        rate = min((step + 1) / min(0.02 * steps, 300), 1.0) * (1 - step / steps)
+        rate = peak_rate * min((step + 1) / min(0.02 * steps, 300), 1.0) * (1 - step / steps)
         muon.param_groups[0]["lr"], adam.param_groups[0]["lr"] = (
             rate * _MUON_RATE,
             rate * _ADAM_RATE,

@@ -67,6 +67,7 @@ class Run(NamedTuple):
         steps: int,
         until: float = 1.0,
         stage: int = 0,
+        peak_rate: float = 1.0,
     ) -> bytes:
         """The network as int8 ONNX, trained for the share `until` of its `steps`."""
         is_pose = isinstance(batches, PoseBatches)
@@ -80,7 +81,7 @@ class Run(NamedTuple):
             torch.manual_seed(0)
             network, total = build(), self.scaled(steps)
             checkpoint = self.folder / f"{name}.pt"
-            loop.fit(network, step, total, checkpoint, self.log, round(total * until))
+            loop.fit(network, step, total, checkpoint, self.log, round(total * until), peak_rate)
             return export(network, batches.draw(512, np.random.default_rng(0))[0], self.log, stage)
 
         return self.kept(f"{name}-{until:.0%}-{stage}.onnx", make)

@@ -25,12 +25,14 @@ from headwise.research.training.networks.depth_batches import (
 )
 from headwise.research.training.networks.detector_batches import DetectorBatches
 from headwise.research.training.networks.pose_batches import PoseBatches
+from headwise.research.training.networks.restore import restored
 from headwise.research.training.networks.run import Run
 
 STEPS = {
     "scout": 1_500,
     "detector": 54_000,
     "pose": 44_000,
+    "pose_tuning": 9_000,
     "depth_detector": 6_000,
     "depth_pose": 6_000,
 }
@@ -39,8 +41,10 @@ _DETECTOR_PAUSES = (0.3, 0.65)
 # The share of its steps at which a pose network pauses, and the score that counts as fooled.
 _POSE_PAUSES = {
     "pose": {0.1: 0.04, 0.3: 0.35, 0.55: 0.35, 0.78: 0.3},
+    "pose_tuning": {0.0: 0.2, 0.5: 0.3},
     "depth_pose": {0.35: 0.1, 0.7: 0.1},
 }
+_PEAK_RATES = {"pose_tuning": 0.25}
 _LAST_HARDNESS = 0.55  # the end of training is for precision on the clean faces that most are
 
 
@@ -60,13 +64,22 @@ def train_detectors(photographs: Corpus, heads: Path | None, run: Run) -> tuple[
     return train(), train(stage=1)
 
 
-def train_pose(photographs: Corpus, heads: Path | None, run: Run) -> bytes:
-    """The pose network. A briefly trained detector, the scout, shows it what is not a face."""
+def train_pose(
+    photographs: Corpus, heads: Path | None, run: Run, start: bytes | None = None
+) -> bytes:
+    """The pose network, from scratch or by tuning the format 1 network `start`.
+
+    A briefly trained detector, the scout, shows it what is not a face.
+    """
     corpus = _with_avatars(photographs, heads, run.scaled(14_000), run)
     scout = run.network("scout", DetectorNetwork, DetectorBatches(corpus), STEPS["scout"])
     batches = PoseBatches(corpus, 64, HeadTurner(IctHeads(heads).average()) if heads else None)
     detector = NetworkDetector(Runtime().load(scout))
-    return _train_predictor("pose", PoseNetwork, batches, detector, PosePredictor, run)
+    if start is None:
+        return _train_predictor("pose", PoseNetwork, batches, detector, PosePredictor, run)
+    batches.hardness = _LAST_HARDNESS
+    build = partial(restored, start, batches.draw(512, np.random.default_rng(0))[0])
+    return _train_predictor("pose_tuning", build, batches, detector, PosePredictor, run)
 
 
 def train_depth(people: People, run: Run) -> tuple[bytes, bytes]:
@@ -75,7 +88,7 @@ def train_depth(people: People, run: Run) -> tuple[bytes, bytes]:
     steps = STEPS["depth_detector"]
     content = run.network("depth_detector", DetectorNetwork, DepthDetectorBatches(corpus), steps)
     detector = NetworkDetector(Runtime().load(content), depth_levels)
-    build = partial(PoseNetwork, 48, (32, 32, 48, 80))
+    build = partial(PoseNetwork, 48, (32, 32, 48, 80), 4)
     predictor = partial(PosePredictor, view=depth_view)
     batches = DepthPoseBatches(corpus, 48)
     return content, _train_predictor("depth_pose", build, batches, detector, predictor, run)
@@ -90,7 +103,8 @@ def _train_predictor(
     run: Run,
 ) -> bytes:
     """With pauses to collect the false faces that still fool it."""
-    corpus, train = batches.corpus, partial(run.network, name, build, batches, STEPS[name])
+    corpus, rate = batches.corpus, _PEAK_RATES.get(name, 1.0)
+    train = partial(run.network, name, build, batches, STEPS[name], peak_rate=rate)
     corpus.lookalikes += run.lookalikes(name, corpus.scenes, detector)
     easy = len(corpus.lookalikes)
     for until, fooled in _POSE_PAUSES[name].items():
