@@ -15,7 +15,7 @@ TERMS = (
     "VALID avatars and ICT-FaceKit (MIT) and MakeHuman (CC0) heads. The labelling network, "
     "opentrack's, was trained partly on non-commercial data. See docs/models.md."
 )
-# Tuning the pose network of 0.2.0 beats one trained from scratch for as long as that one was.
+# Its pose network is tuned: to reach that accuracy from scratch takes hours more.
 _RELEASED = Path(__file__).parents[1] / "tests" / "stored" / "neural.headwise"
 
 

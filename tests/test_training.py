@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from headwise.classical.features import Hog
 from headwise.classical.model import Pipeline
 from headwise.geometry import rotations
 from headwise.io.archive import open_archive
+from headwise.neural.runtime import Runtime
 from headwise.research.datasets import Label, Sample, load_dataset
 from headwise.research.evaluation.report import write_report
 from headwise.research.evaluation.result import Evaluation
@@ -257,3 +259,16 @@ def test_the_papers_models_predict_without_scikit_learn_or_scipy():
         "print(*{'scipy', 'sklearn'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
+
+
+def test_a_released_pose_network_is_restored_for_tuning():
+    torch = pytest.importorskip("torch")
+    from headwise.research.training.networks.restore import restored
+
+    content = open_archive(Path(__file__).parent / "stored/neural.headwise").network("pose")
+    faces = (scene((32, 32, 60, roll, n), size=(64, 64)) for roll in (-9, 0, 9) for n in (0, 1))
+    crops = np.array([face[None, ..., 1] for face in faces])
+    expected, network = Runtime().load(content).run(crops), restored(content, crops)
+    for mode in (network.eval, network.train):
+        outputs = mode()(torch.from_numpy(crops))[0].detach().numpy()
+        assert abs(outputs - expected).mean() < 0.03 * expected.std()

@@ -40,7 +40,7 @@ def _fast_precision(x: Tensor, training: bool) -> torch.autocast:
 class PoseNetwork(nn.Module):
     """Square crops (n, 1, size, size) of bytes to the outputs that `neural.pose` reads.
 
-    A `block` of 4 trains a quarter faster than one of 2, and reads photographs less exactly.
+    A `block` of 4 is enough for depth, but reads photographs less exactly than one of 2.
     """
 
     def __init__(

@@ -71,7 +71,7 @@ def build_networks(
     """
     training, held_out = photo_corpora(samples, run.log)
     run.claim(training, heads)
-    model = _depth_stage(People(heads), run, terms) if heads else open_archive("default")
+    model = _kept_depth_stage(heads, run, terms) if heads else open_archive("default")
     quick, deep = schedules.train_detectors(training, heads, run)
     model.members |= {
         "detector.onnx": quick,
@@ -105,6 +105,12 @@ def _variant(model: Archive, detector: bytes, start: Tuning, held_out: Corpus, r
     )
     tuning["depth"]["views"] = start.views
     return variant
+
+
+def _kept_depth_stage(heads: Path, run: Run, terms: str) -> Archive:
+    if not (path := run.folder / "depth.headwise").exists():
+        _depth_stage(People(heads), run, terms).save(path)
+    return open_archive(path)
 
 
 def _depth_stage(people: People, run: Run, terms: str) -> Archive:

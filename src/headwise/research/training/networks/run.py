@@ -59,6 +59,11 @@ class Run(NamedTuple):
                 draft.write_bytes(make())
         return path.read_bytes()
 
+    def finished(self, name: str, stage: int = 0) -> bytes | None:
+        """A fully trained network, so that its data need not be made again."""
+        path = self.folder / _export_name(name, 1.0, stage)
+        return path.read_bytes() if path.exists() else None
+
     def network(
         self,
         name: str,
@@ -84,7 +89,7 @@ class Run(NamedTuple):
             loop.fit(network, step, total, checkpoint, self.log, round(total * until), peak_rate)
             return export(network, batches.draw(512, np.random.default_rng(0))[0], self.log, stage)
 
-        return self.kept(f"{name}-{until:.0%}-{stage}.onnx", make)
+        return self.kept(_export_name(name, until, stage), make)
 
     def lookalikes(
         self,
@@ -103,3 +108,7 @@ class Run(NamedTuple):
 
         rows = np.load(io.BytesIO(self.kept(f"{name}-lookalikes.npy", make))).tolist()
         return [(scenes[int(number)].picture, Region(*region)) for number, *region in rows]
+
+
+def _export_name(name: str, until: float, stage: int) -> str:
+    return f"{name}-{until:.0%}-{stage}.onnx"

@@ -50,6 +50,8 @@ _LAST_HARDNESS = 0.55  # the end of training is for precision on the clean faces
 
 def train_detectors(photographs: Corpus, heads: Path | None, run: Run) -> tuple[bytes, bytes]:
     """The quick detector and the deeper one."""
+    if (quick := run.finished("detector")) and (deep := run.finished("detector", stage=1)):
+        return quick, deep
     corpus = _with_avatars(photographs, heads, run.scaled(3_000), run)
     train = partial(
         run.network,
@@ -71,6 +73,8 @@ def train_pose(
 
     A briefly trained detector, the scout, shows it what is not a face.
     """
+    if done := run.finished("pose" if start is None else "pose_tuning"):
+        return done
     corpus = _with_avatars(photographs, heads, run.scaled(14_000), run)
     scout = run.network("scout", DetectorNetwork, DetectorBatches(corpus), STEPS["scout"])
     batches = PoseBatches(corpus, 64, HeadTurner(IctHeads(heads).average()) if heads else None)
@@ -84,6 +88,8 @@ def train_pose(
 
 def train_depth(people: People, run: Run) -> tuple[bytes, bytes]:
     """The detector and the pose network for depth."""
+    if (content := run.finished("depth_detector")) and (pose := run.finished("depth_pose")):
+        return content, pose
     corpus = rendered_corpus(people, range(run.scaled(DEPTH_SCENES, 20)), run.log)
     steps = STEPS["depth_detector"]
     content = run.network("depth_detector", DetectorNetwork, DepthDetectorBatches(corpus), steps)
