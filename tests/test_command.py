@@ -141,8 +141,8 @@ def test_annotation_and_report(folder, clip):
     page = (folder / "r.html").read_text()
     assert "<b>" not in page
     assert "&lt;b&gt;clip.mp4" in page
-    assert "1.20 to 1.40 s" in page
-    assert page.count('src="data:image') == page.count("src=") == 1
+    assert "0:01.20</button></td><td>0:01.40</td><td>gap" in page
+    assert page.count('src="data:image') == page.count("src=") == 2
 
 
 def test_openface(clip):

@@ -1,23 +1,23 @@
 import http.client
 import io
 import json
-import shutil
+import mimetypes
 import struct
 import subprocess
 
 import numpy as np
 import psutil
 import pytest
+from acted import Actor, frames, turns
 from PIL import Image
-from support import COMMAND, PORTRAIT, rows, scene, write_video
+from support import COMMAND, PORTRAIT, scene
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from headwise.io.video import Video
-
-TILTING = [
-    scene((160, 120, 100, 15 * np.sin(2 * np.pi * n / 25) * (12 < n < 63))) for n in range(110)
-]
+from headwise import Tracker
+from headwise.live.server import _Page
+from headwise.live.session import Service, Session
+from headwise.reports.page import STATIC
 
 
 @pytest.fixture(scope="module")
@@ -34,24 +34,25 @@ def server(tmp_path_factory):
     assert list(folder.iterdir()) == []
 
 
-def stream(server, origin="own"):
+def stream(server, origin="own", path="stream"):
     return connect(
-        f"ws://{server}/stream",
+        f"ws://{server}/{path}",
         origin=f"http://{server}" if origin == "own" else origin,
         proxy=None,
     )
 
 
-def frame(time_s):
+def frame(time_s, picture=PORTRAIT):
     buffer = io.BytesIO()
-    Image.fromarray(PORTRAIT).save(buffer, "jpeg")
-    return struct.pack("<dd", time_s, 1) + buffer.getvalue()
+    Image.fromarray(picture).save(buffer, "jpeg")
+    return struct.pack("<ddI", time_s, 1, 0) + buffer.getvalue()
 
 
 @pytest.mark.parametrize("origin", ["http://other.test", "http://127.0.0.1:1", "null", None])
-def test_other_origins_are_refused(server, origin):
+@pytest.mark.parametrize("path", ["stream", "times"])
+def test_other_origins_are_refused(server, origin, path):
     with pytest.raises(InvalidStatus):
-        stream(server, origin)
+        stream(server, origin, path)
 
 
 @pytest.mark.parametrize(("host", "status"), [("localhost", 200), ("other.test", 400)])
@@ -93,75 +94,64 @@ def test_stale_frames_are_dropped(server):
     assert len(answered) < 40
 
 
-@pytest.fixture
-def open_page(server, tmp_path):
-    api = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs Chromium")
-    problems = []
+def test_a_script_is_served_as_one_whatever_the_system_calls_it(monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
+    script, scope = STATIC / "plot.js", {"type": "http", "headers": []}
+    response = _Page(directory=STATIC).file_response(script, script.stat(), scope)
+    assert response.headers["Content-Type"] == "text/javascript"
 
-    def opened(frames):
-        camera = write_video(tmp_path / "camera.y4m", frames, codec="wrapped_avframe")
-        fake = [
-            "--use-fake-ui-for-media-stream",
-            "--use-fake-device-for-media-stream",
-            f"--use-file-for-fake-video-capture={camera}",
-        ]
-        page = playwright.chromium.launch(executable_path=chromium, args=fake).new_page(
-            viewport={"width": 1240, "height": 800}
+
+@pytest.fixture(scope="module")
+def service():
+    return Service()
+
+
+@pytest.mark.parametrize("model", ["accurate", "svr"])
+def test_a_model_switch_keeps_ids_and_the_gesture_under_way(service, model):
+    session, replies = Session(service), []
+    service.load(model).result()
+    for n in range(56):
+        if n == 25:
+            session.command(json.dumps({"model": model}))
+        roll = 15 * np.sin(2 * np.pi * (n - 10) / 15) * (10 < n < 40)
+        faces = (230, 120, 90, roll), (80, 120, 90, 0, 1)  # a new tracker counts from the left
+        replies.append(session.frame(frame(n / 15, scene(*faces[: 1 + (n > 2)]))))
+    replies.append(session.command('{"end": true}'))
+    assert [(head["id"], head["box"][0] > 140) for head in replies[-2]["heads"]] == [
+        (0, True),
+        (1, False),
+    ]
+    assert f"model={model}" in replies[25]["csv"]
+    (tilt,) = (event for reply in replies for event in reply["events"])
+    assert (tilt["id"], tilt["kind"]) == (0, "tilt")
+    assert tilt["start"] < 1.2 < 2.2 < tilt["end"]
+
+
+def test_one_person_is_followed_recentred_and_put_back(service):
+    session, times = Session(service), iter(np.arange(0, 9, 0.1))
+
+    def look(left=90, right=88):
+        reply = session.frame(
+            frame(next(times), scene((80, 120, left, 15), (230, 120, right, -15)))
         )
-        page.on("pageerror", problems.append)
-        page.on("request", lambda request: server in request.url or problems.append(request.url))
-        page.goto(f"http://{server}/")
-        return page
+        return reply["followed"], [head["reference"] == "neutral" for head in reply["heads"]]
 
-    with api.sync_playwright() as playwright:
-        yield opened
-    assert problems == []
-
-
-def downloaded(page):
-    with page.expect_download() as download:
-        page.click("#download")
-    return rows(download.value.path().read_text())
+    assert look(95, 80)[0] == 0
+    assert [look(95 - 3 * n, 80 + 3 * n)[0] for n in range(1, 6)] == [0] * 5
+    session.command('{"follow": 1, "recentre": true}')
+    assert look() == (1, [False, True])
+    session.command('{"undo": true}')
+    assert look() == (1, [False, False])
 
 
-def test_the_page_with_a_real_clip_as_its_camera(data, open_page, tmp_path):
-    with Video(data / "samples/video/one_person.mp4", colour=True) as video:
-        page = open_page(
-            [np.asarray(Image.fromarray(p).resize((640, 360))) for t, p in video if 12 < t < 19]
-        )
-    page.click("#webcam")
-    page.wait_for_selector("#heads tr")
-    page.wait_for_timeout(5000)
-    page.screenshot(path=tmp_path / "live.png")
-    page.click("#recentre")
-    page.wait_for_selector("#reference:has-text('neutral')")
-    table = downloaded(page)
-    assert {row["track_id"] for row in table} == {"0"}
-    assert np.ptp([float(row["roll"]) for row in table]) > 15
-
-
-def test_the_page_with_a_camera_a_picture_and_a_video(open_page, tmp_path):
-    page = open_page(TILTING)
-    page.click("#webcam")
-    page.wait_for_selector("#gestures li:has-text('tilt')")
-    Image.fromarray(scene((90, 120, 90, 10), (230, 120, 80, 0, 1))).save(tmp_path / "=<i>.png")
-    page.set_input_files("#file", tmp_path / "=<i>.png")
-    page.wait_for_selector("#heads tr:nth-child(2)")
-    assert downloaded(page)[-1]["source"] == "./=<i>.png"
-    page.screenshot(path=tmp_path / "picture.png")
-    page.select_option("#model", "svr")
-    page.wait_for_selector("#heads tr td:last-child:empty", state="attached")
-    page.select_option("#model", "default")
-    content = list(write_video(tmp_path / "v.webm", TILTING, codec="libvpx").read_bytes())
-    dropped = page.evaluate_handle(
-        "bytes => { const d = new DataTransfer();"
-        "d.items.add(new File([new Uint8Array(bytes)], 'v.webm')); return d; }",
-        content,
-    )
-    page.dispatch_event("#stage", "drop", {"dataTransfer": dropped})
-    page.wait_for_selector("#gestures li:has-text('tilt')")
-    assert downloaded(page)[-1]["source"] == "v.webm"
-    page.set_input_files("#file", {"name": "<i>.txt", "mimeType": "text/plain", "buffer": b"hello"})
-    page.wait_for_selector("#message:has-text('<i>.txt: this browser cannot')")
+def test_a_look_away_is_told_when_it_begins_and_ends(service, monkeypatch):
+    times = np.arange(120) / 10
+    acted = iter(frames(times, [Actor(turns(times, (0, 0), (5, 9, 50, 0)))]))
+    session, blank = Session(service), scene(size=(16, 16))
+    monkeypatch.setattr(Tracker, "update_frame", lambda *_: next(acted)[1])
+    events = [event for t in times for event in session.frame(frame(t, blank))["events"]]
+    assert [(e["kind"], round(e["start"]), e["end"] and round(e["end"])) for e in events] == [
+        ("away", 5, None),
+        ("away", 5, 9),
+    ]

@@ -140,7 +140,8 @@ def test_evaluate_with_a_report(tmp_path, own_data):
     assert summary["mae"] < 1.5
     assert json.loads((tmp_path / "report.json").read_text()) == result
     page = (tmp_path / "report.html").read_text()
-    assert page.count('src="data:image') == page.count("src=") == 12
+    assert page.count('src="data:image') == page.count("src=") == 10
+    assert page.count("<svg") == 7
     assert "across data sets" in run("evaluate", own_data, "--test", own_data).stdout
     assert "subject" in run("evaluate", own_data, "--features", "grid", "--regressor", "rvm").stdout
 

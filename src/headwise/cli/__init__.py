@@ -17,6 +17,7 @@ from headwise.cli import (
     gestures,
     live,
     render,
+    report,
     summary,
     train,
 )
@@ -37,6 +38,7 @@ for command in (
     gestures.gestures,
     attention.attention,
     summary.summary,
+    report.report,
     live.live,
     batch.batch,
     train.train,

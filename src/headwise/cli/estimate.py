@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from headwise.recording.loop import FrameResult
     from headwise.reports.annotation import Annotations
 
-_PAGES = (".html", ".htm")
-
 
 def estimate(
     sources: Annotated[
@@ -39,6 +37,7 @@ def estimate(
     report: Annotated[
         Path | None, Option(help="For video: an .html page, or a folder to hold report.html.")
     ] = None,
+    faces: options.Faces = True,
     layout: Annotated[
         Literal["headwise", "openface"], Option("--format", help="The columns to write.")
     ] = "headwise",
@@ -66,10 +65,13 @@ def estimate(
     from headwise.recording.settings import Settings
     from headwise.recording.sources import gather
     from headwise.reports.annotation import Annotations
+    from headwise.reports.page import PAGE_SUFFIXES
 
     if output:
         check_table_name(output)
-    page = report if not report or report.suffix.lower() in _PAGES else report / "report.html"
+    page = (
+        report if not report or report.suffix.lower() in PAGE_SUFFIXES else report / "report.html"
+    )
     rig, failures = options.make_rig(camera, fov, depth_camera, depth_scale), Failures()
     alignment = options.make_alignment(camera_tilt, neutral)
     settings = Settings(model, min_face, rig, alignment, smoothing, fps, rate, smoothing_strength)
@@ -117,9 +119,9 @@ def estimate(
             if not frames:
                 raise NothingDoneError
         if page and frames:
-            from headwise.reports.video_report import write_video_report
+            from headwise.reports.video_report import VideoReport, sources_of
 
-            write_video_report(page, collected.table(), failures.messages)
+            VideoReport(page, faces).write(sources_of(collected.table()), failures.messages)
     failures.exit()
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
+from headwise import __version__
 from headwise.cli import options
 from headwise.cli.console import say
 from headwise.errors import UsageError
@@ -57,6 +58,7 @@ def evaluate(
     from headwise.research.evaluation import api
     from headwise.research.evaluation import report as reporting
     from headwise.research.evaluation.experiments import Experiments
+    from headwise.research.evaluation.sections import Run
     from headwise.research.training.classical import train
 
     recipe = options.make_recipe(
@@ -82,15 +84,17 @@ def evaluate(
         raise UsageError("--test takes the place of --protocol and --experiments")
     paths = reporting.report_paths(report) if report else ()  # a bad one fails before the work
     samples = load_dataset(data, label_order)[::every]
+    run = {"Trained on" if test else "Data": _described(data, samples, every)}
     if experiments:
         study = Experiments(samples, recipe, protocol or "leave-two-out", folds, order, say, align)
         sections = study.run(experiments.split(","))
+        run["Experiments"] = experiments
     else:
         if test:
             fitted = train(samples, None, recipe, log=say)
-            result = api.evaluate(
-                load_dataset(test, label_order), fitted, order=order, pad=pad, log=say
-            )
+            held_out = load_dataset(test, label_order)
+            run["Tested on"] = _described(test, held_out)
+            result = api.evaluate(held_out, fitted, order=order, pad=pad, log=say)
             result = replace(result, protocol="across data sets")
         elif trains:
             result = api.cross_validate(
@@ -102,6 +106,16 @@ def evaluate(
             )
         name = f"{'+'.join(recipe.features)}, {recipe.regressor}" if trains else model or "default"
         sections = reporting.sections_of(name, result.without_offset() if align else result)
+    run |= _recipe_facts(recipe, bool(experiments)) if trains else _model_facts(model, use)
+    if trains and not test:
+        run["Folds"] = f"{folds}, in the protocols with k folds"
+    run |= {"Padding": f"{pad} grey pixels round each picture"} if pad else {}
+    run["Angles"] = f"Degrees. Errors are in the Euler order '{order}'"
+    if (data / "labels.csv").is_file() or data.suffix == ".csv":
+        run["Angles"] += f", and labels.csv was read in '{label_order}'"
+    run["Zero pose"] = "One constant offset was removed" if align else "As labelled"
+    run["Version"] = f"headwise {__version__}"
+    sections.insert(0, Run("What was run", "", run))
     if as_json:
         print(json.dumps(reporting.as_json(sections), indent=1))
     else:
@@ -109,6 +123,28 @@ def evaluate(
     if report:
         reporting.write_report(report, f"Evaluation on {(test or data).resolve().name}", sections)
         say(f"Saved {' and '.join(map(str, paths))}")
+
+
+def _described(path: Path, samples: list[Any], every: int = 1) -> str:
+    from headwise.reports.page import plural
+
+    people = len({sample.subject for sample in samples} - {None})
+    text = f"{path.resolve().name}: {plural(len(samples), 'picture')}"
+    text += f" of {plural(people, 'person', 'people')}" if people else ""
+    return text + (f", taking one in {every}" if every > 1 else "")
+
+
+def _model_facts(model: str | None, use: str) -> dict[str, str]:
+    shown = {"both": "Colour, and any depth", "colour": "Colour alone", "depth": "Depth alone"}
+    return {"Model": Path(model or "default").name, "Shown": shown[use]}
+
+
+def _recipe_facts(recipe: Any, experiments: bool) -> dict[str, str]:
+    own = () if experiments else ("features", "regressor", "settings", "search")
+    values = {n: getattr(recipe, n) for n in (*own, "detector", "components", "copies", "mirror")}
+    values |= {"features": ", ".join(recipe.features)} if own else {}
+    values["most training crops"] = recipe.max_rows
+    return {name.capitalize(): str(value) for name, value in values.items() if value}
 
 
 def _print_tables(sections: list[Any]) -> None:

@@ -54,6 +54,7 @@ SmoothingStrength = Annotated[
     float, Option(metavar="X", help="Above 1 is steadier at rest and later in motion.")
 ]
 Raw = Annotated[bool, Option("--raw", help="Add columns with the angles before smoothing.")]
+Faces = Annotated[bool, Option(help="Show each person's face in the report.")]
 Opentrack = Annotated[
     str | None, Option(metavar="HOST[:PORT]", help="Also send the pose to opentrack over UDP.")
 ]

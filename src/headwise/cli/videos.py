@@ -29,6 +29,7 @@ class Videos:
 
     def __init__(self, sources: list[str], settings: Settings, depth: str | None = None) -> None:
         self.failures, self._settings = Failures(), settings
+        self.latest_table: Path | None = None  # where the poses last given were read from
         self._tables: list[Path] = []
         self._found: set[Path] = set()  # in a folder, where not every table is of poses
         others = []
@@ -79,8 +80,9 @@ class Videos:
         for path, name, source in self._saved():
             # `batch` names a video from the top of the study, and `estimate` as it was given.
             tabled |= {(base / name).resolve() for base in (Path(), *path.parents)}
-            given = True
+            given, self.latest_table = True, path
             yield source
+        self.latest_table = None
         for clip in self.clips:
             if Path(clip.name) in self._found and Path(clip.name).resolve() in tabled:
                 continue

@@ -1,8 +1,9 @@
 """A video's frames at their own times, from a file, a pipe or an address."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from heapq import heappop, heappush
 from pathlib import Path
 from typing import Any, Self
@@ -23,6 +24,7 @@ _PLAIN_FORMATS = (
 )
 _BARE_PICTURES = ("mjpeg", "jpeg_pipe", "png_pipe", "mpjpeg")
 _LONGEST_BROADCAST_GAP_S = 10.0  # beyond it, ffmpeg too takes a jump for a join
+_SEEK_BEYOND_S = 2.0  # a nearer frame is reached sooner by decoding on
 _CONCEALED = ~av.frame.DecodeError.missing_reference  # which a clean cut also causes
 
 
@@ -139,6 +141,34 @@ class Video:
                 f"{self._name}: is truncated or damaged ({cause}); "
                 f"the {count} frames that could be read, up to {time_s:.2f} s, were used"
             )
+
+    @property
+    def can_seek(self) -> bool:
+        """Other containers have no index, or times that only follow from the frames before."""
+        return self._container.format.name.startswith(("mov", "matroska"))
+
+    def pictures_at(self, times: Iterable[float]) -> Iterator[Array]:
+        """The RGB frames at these rising times of `frames`, as far as the video goes."""
+        first, stream = next(self.frames()), self._stream
+        frames: Iterator[av.VideoFrame] = iter(())
+        reached_s = -math.inf
+        for time_s in times:
+            stamp_s = first.origin_s + time_s
+            if stamp_s - reached_s > _SEEK_BEYOND_S:
+                self._container.seek(math.floor(stamp_s / stream.time_base), stream=stream)
+                frames = self._container.decode(stream)
+            frame = next((f for f in frames if (f.time or 0) > stamp_s - 0.002), None)
+            if frame is None:
+                return
+            reached_s = stamp_s
+            yield replace(first, frame=frame).rgb()
+
+    def frame_times(self) -> tuple[list[float], str | None]:
+        """Each frame's time, found without decoding, and why the file seems damaged, if it does."""
+        shown = (p.pts for p in self._packets() if p.pts is not None and not p.is_discard)
+        stamps, time_base = sorted(shown), float(self._stream.time_base or 0)
+        times = [round((stamp - stamps[0]) * time_base, 6) for stamp in stamps]
+        return times, next(iter(self._damage), None) or self._missing_end()
 
     def _only_stream(self) -> Any:
         kinds = av.stream.Disposition

@@ -37,6 +37,17 @@ class Stream:
         self.tracker = Tracker(estimator, smooth=strength) if smoothing else None
         self._described: object = None
 
+    def switch(self, estimator: Estimator, settings: Settings) -> None:
+        """Go on with another model, and the same people."""
+        self._estimator, self._settings = estimator, settings
+        if self.tracker:
+            self.tracker.estimator = estimator
+        self.describe_again()
+
+    def describe_again(self) -> None:
+        """Give the provenance with the next head, which starts a new table."""
+        self._described = None
+
     def step(self, frame: Frame, scale: float = 1.0) -> FrameResult:
         """`scale` is how many times as large as the frame the picture that it was made from is."""
         tracker, made_with = self.tracker, None

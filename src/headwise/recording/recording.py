@@ -1,6 +1,6 @@
 """A pose table that users can hold, save and question."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -40,6 +40,7 @@ class Recording:
 
     def __init__(self, table: PoseTable, problems: Sequence[str] = ()) -> None:
         self.table, self.problems = table, list(problems)
+        self._file: Path | None = None  # a report looks for the video beside it
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Recording":
@@ -56,7 +57,9 @@ class Recording:
         Raises:
             InputError: the file is not a pose table, or a cell cannot be read. It names the line.
         """
-        return cls(read_table(Path(path)))
+        recording = cls(read_table(Path(path)))
+        recording._file = Path(path).absolute()
+        return recording
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the table that `headwise estimate -o` would. It appears only when it is whole.
@@ -85,7 +88,9 @@ class Recording:
         return len(self.table.heads)
 
     def __getitem__(self, source: str) -> "Recording":
-        return Recording(self.table.by_source()[source])
+        part = Recording(self.table.by_source()[source])
+        part._file = self._file
+        return part
 
     __iter__ = None  # else Python would ask for the sources 0, 1, 2 and so on
 
@@ -210,19 +215,46 @@ class Recording:
 
         return [row for video in self._videos() for row in summarise_pairs(*video)]
 
-    def report(self, path: str | PathLike[str]) -> None:
-        """Write one self-contained page about each person's movement.
+    def report(
+        self,
+        path: str | PathLike[str],
+        *,
+        faces: bool = True,
+        video: str | PathLike[str] | None = None,
+        names: Mapping[int, str] | None = None,
+        away_deg: float = 30.0,
+        away_after: float = 2.0,
+        neutral: "Angles | None" = None,
+        zones: "ZonesLike" = None,
+        min_confidence: float | None = None,
+    ) -> None:
+        """Write one offline page: the people, and a timeline of angles, gestures and attention.
 
         Args:
             path: an `.html` file, which is replaced.
+            faces: show each person's face, where the video is at hand. False is for sharing.
+            video: the video, or a folder of them. By default it is looked for under the name in
+                the table, and beside the table's file.
+            names: what to call each `track_id`, for a recording of one video.
+            away_deg: as for `attention`.
+            away_after: as for `attention`.
+            neutral: as for `attention`.
+            zones: as for `attention`.
+            min_confidence: as for `gestures`.
 
         Raises:
+            InputError: `video` is not there, or the zones cannot be read.
             UsageError: the name has another suffix, or the recording holds only stills.
-        """
-        from headwise.reports.video_report import write_video_report
 
-        if Path(path).suffix.lower() not in (".html", ".htm"):
-            raise UsageError(f"{path}: a report's name ends in .html")
+        Example:
+            >>> recording.report("report.html", names={0: "Interviewer"}, faces=False)
+        """
+        from headwise.analysis.attention.rules import Rules
+        from headwise.reports.video_report import VideoReport, sources_of
+
+        rules = Rules.checked(away_deg, away_after, neutral, zones)
+        media = None if video is None else Path(video)
+        page = VideoReport(Path(path), faces, media, names or {}, rules, min_confidence)
         if not self.table.timed:
             raise UsageError("a report is for video; give fps for a folder of frames")
-        write_video_report(Path(path), self.table, self.problems)
+        page.write(sources_of(self.table, self._file), self.problems)

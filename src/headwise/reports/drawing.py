@@ -81,10 +81,15 @@ def axis_lines(head: Head) -> Array:
 
     They are drawn from the rotation as the picture shows it, whatever axes it is reported in.
     """
-    face, shown = Region.around(head.box), head.line_of_sight_matrix
-    eyes = shown @ -CENTRE_FROM_EYES_MM / REGION_SIDE_MM
-    points = np.vstack((eyes, eyes + shown.T * ((0.45,), (-0.45,), (-0.75,))))
-    return points[:, :2] * face.side + face[:2]
+    face = Region.around(head.box)
+    return axis_points(head.line_of_sight_matrix) * face.side + face[:2]
+
+
+def axis_points(rotations: Array) -> Array:
+    """The same from the middle of the box, in its longer side: (..., 4, 2) for (..., 3, 3)."""
+    eyes = (rotations @ -CENTRE_FROM_EYES_MM / REGION_SIDE_MM)[..., None, :]
+    tips = eyes + rotations.swapaxes(-1, -2) * ((0.45,), (-0.45,), (-0.75,))
+    return np.concatenate((eyes, tips), axis=-2)[..., :2]
 
 
 def _drawn(picture: Array, heads: Sequence[Head]) -> Array:

@@ -1,104 +1,162 @@
-"""One page for a researcher: each person's angles, gestures, attention and gaps."""
+"""One page for a researcher: who is in a recording, and what their heads did."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import chain
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
 
-import numpy as np
-
-from headwise.analysis.gestures.tables import RecordedGesture, find_gestures
-from headwise.analysis.presence import FACING_DEG, Presence, frame_ends, presence
-from headwise.arrays import Array
+from headwise import __version__
+from headwise.analysis.attention.rules import Rules
+from headwise.analysis.presence import FACING_DEG, frame_ends
+from headwise.errors import InputError, UsageError
+from headwise.io import addresses, listing
 from headwise.poses.table import PoseTable
-from headwise.reports.page import ANGLE_COLOURS, Html, image, new_figure, table, tag, write_page
+from headwise.reports.footage import bare_name, crop_faces, locate
+from headwise.reports.page import PAGE_SUFFIXES, Html, clock, facts, image, plural, tag, write_page
+from headwise.reports.people import Person, describe_people
+from headwise.reports.timeline import ASSETS, folded, timeline
 
-_MOST_PLOTS = 30
-_GESTURE_COLOURS = {
-    "shake": ANGLE_COLOURS["yaw"],
-    "nod": ANGLE_COLOURS["pitch"],
-    "tilt": ANGLE_COLOURS["roll"],
+_REFERENCES = {
+    "line_of_sight": "the line from each head to the camera",
+    "camera": "the camera's axes",
+    "level": "level axes",
+    "neutral": "a neutral pose",
 }
 
 
-def write_video_report(path: Path, poses: PoseTable, problems: Sequence[str] = ()) -> None:
-    """`problems` are the messages about inputs that could not be read in full."""
-    notes = (tag("p", tag("strong", f"Incomplete: {problem}")) for problem in problems)
-    videos = (_video(name, source) for name, source in poses.by_source().items() if source.timed)
-    write_page(path, "Head movement", chain(notes, *videos))
+class Source(NamedTuple):
+    name: str
+    poses: PoseTable
+    table: Path | None = None  # the file that the poses were read from
 
 
-def _video(name: str, source: PoseTable) -> Iterator[Html]:
-    yield tag("h2", name)
-    people, edges = presence(source), np.append(source.frame_times, frame_ends(source)[-1])
-    if not people:
-        yield tag("p", f"No head was found in {len(source.frames)} frames.")
-        return
-    gestures: dict[int | None, list[RecordedGesture]] = defaultdict(list)
-    for gesture in find_gestures(name, source):
-        gestures[gesture.track_id].append(gesture)
-    reference = source.heads["reference"][0] or "unknown"
-    yield tag(
-        "p",
-        f"{len(source.frames)} frames, {edges[-1]:.1f} s. Angles are in degrees, relative to: "
-        f"{reference.replace('_', ' ')}. Positive yaw is to the left of the picture, "
-        "pitch up, and roll clockwise. "
-        f"Facing the camera means within {FACING_DEG:g} degrees of it.",
-    )
-    header = ("Person", "From (s)", "To (s)", "Seen (s)", "Facing the camera", "Gaps", "Gestures")
-    yield table(header, (_overview(who, seen, gestures[who]) for who, seen in people.items()))
-    longest = sorted(people, key=lambda who: -people[who].seen_s)[:_MOST_PLOTS]
-    for who, person in source.by_person().items():
-        if who in longest:
-            angles = np.full((len(edges), 3), np.nan)
-            angles[np.searchsorted(source.frames, person["frame"])] = person.angles
-            yield from _person(who, edges, angles, people[who].gaps, gestures[who])
-    if len(people) > _MOST_PLOTS:
-        yield tag("p", f"Only the {_MOST_PLOTS} longest tracks are plotted.")
+def sources_of(poses: PoseTable, table: Path | None = None) -> list[Source]:
+    return [Source(name, part, table) for name, part in poses.by_source().items()]
 
 
-def _overview(who: int, seen: Presence, gestures: list[RecordedGesture]) -> tuple[object, ...]:
-    spans = (f"{value:.1f}" for value in (seen.start_s, seen.end_s, seen.seen_s))
-    facing = "unknown" if math.isnan(seen.facing_share) else f"{seen.facing_share:.0%}"
-    return who, *spans, facing, len(seen.gaps), len(gestures)
+@dataclass(frozen=True)
+class VideoReport:
+    """What to write and how. Making one refuses bad options, before any long work."""
 
+    path: Path
+    faces: bool = True
+    video: Path | None = None  # the video, or a folder that holds the videos
+    names: Mapping[int, str] = field(default_factory=dict)
+    rules: Rules = Rules()  # noqa: RUF009
+    min_confidence: float | None = None
 
-def _person(
-    who: int,
-    edges: Array,
-    angles: Array,
-    gaps: list[tuple[float, float]],
-    gestures: list[RecordedGesture],
-) -> Iterator[Html]:
-    figure = new_figure(9, 2.7)
-    plot = figure.subplots()
-    for values, (name, colour) in zip(angles.T, ANGLE_COLOURS.items(), strict=True):
-        plot.plot(edges, values, color=colour, label=name, linewidth=1.2)
-    for start, end in gaps:
-        plot.axvspan(start, end, color="0.85", linewidth=0)
-    for gesture in gestures:
-        plot.axvspan(*gesture[2:4], color=_GESTURE_COLOURS[gesture.gesture], alpha=0.15)
-    plot.set(xlabel="time (s)", ylabel="degrees", xlim=(edges[0], edges[-1]))
-    plot.grid(alpha=0.3)
-    figure.legend(loc="outside right upper", frameon=False)
-    yield tag("h3", f"Person {who}")
-    yield image(figure, f"Angles of person {who}; gaps are grey and gestures tinted")
-    if gestures:
-        yield table(
-            ("Gesture", "From (s)", "To (s)", "Count", "Amplitude (°)"),
-            (
-                (
-                    g.gesture,
-                    f"{g.start_s:.2f}",
-                    f"{g.end_s:.2f}",
-                    g.cycles,
-                    f"{g.amplitude_deg:.0f}",
-                )
-                for g in gestures
-            ),
-        )
-    if gaps:
-        yield tag(
-            "p", "Not seen: ", ", ".join(f"{start:.2f} to {end:.2f} s" for start, end in gaps)
-        )
+    def __post_init__(self) -> None:
+        if self.path.suffix.lower() not in PAGE_SUFFIXES or self.path.is_dir():
+            raise UsageError(f"{self.path}: a report is a file whose name ends in .html")
+        if self.video and not (self.video.is_file() or self.video.is_dir()):
+            raise InputError(f"{self.video}: no such file or folder")
+
+    def write(self, sources: Sequence[Source], problems: Sequence[str] = ()) -> None:
+        """`problems` are the messages about inputs that could not be read in full."""
+        videos = [source for source in sources if source.poses.timed]
+        if len(videos) > 1 and (self.names or (self.video and self.video.is_file())):
+            raise UsageError(f"names and a video file go with one video, not with {len(videos)}")
+        parts = [tag("p.problem", f"Incomplete: {problem}") for problem in problems]
+        if stills := len(sources) - len(videos):
+            parts.append(tag("p.note", f"Left out: {plural(stills, 'still picture')}."))
+        namesakes = Counter(bare_name(source.name) for source in videos)
+        for source in videos:
+            heading = tag("h2", source.name)
+            content = self._video(source, namesakes[bare_name(source.name)] == 1)
+            if len(videos) == 1:
+                parts.append(tag("section.video", heading, *content))
+            else:
+                title = tag("summary", heading)
+                parts.append(tag("details.video", title, *content, open=source is videos[0]))
+        write_page(self.path, "Head movement", parts, ASSETS)
+
+    def _video(self, source: Source, has_own_name: bool) -> Iterator[Html]:
+        name, poses, _ = source
+        described = describe_people(name, poses, self.rules, self.min_confidence, self.names)
+        length = clock(frame_ends(poses)[-1], int(poses.frame_times[-1] < 10))
+        count = plural(len(described), "person", "people") if described else "No head was found"
+        yield tag("p", f"{count} in {plural(len(poses.frames), 'frame')}, up to {length}.")
+        for who in sorted(self.names.keys() - described.keys()):
+            yield tag("p.problem", f"Nobody has the id {who}, so '{self.names[who]}' is not used.")
+        if described:
+            media = self._media(source, has_own_name)
+            people = sorted(described.values(), key=lambda person: -round(person.seen.seen_s))
+            yield tag("h3", "People")
+            if lack := self._add_faces(media, poses, described):
+                yield tag("p.note", f"No faces are shown: {lack}.")
+            yield from folded([person.card() for person in people], "div.people")
+            yield tag("h3", "Timeline")
+            yield timeline(poses, people, self._links(name, media, has_own_name))
+            yield tag("h3", "Events")
+            yield from folded([person.event_list() for person in people], "div")
+        yield tag("h3", "How this was made")
+        yield facts(self._method(poses))
+
+    def _media(self, source: Source, has_own_name: bool) -> Path | None:
+        if self.video and self.video.is_file():
+            return self.video.absolute()
+        if self.video:
+            folders = [self.video]
+        elif source.table:  # `batch` names a video from the top of the study
+            folders = [source.table.parent, Path(), *source.table.absolute().parents]
+        else:
+            folders = [Path()]
+        moved = has_own_name and bool(self.video or source.table)
+        exact = locate(source.name, folders, by_bare_name=False)
+        if exact or not moved or addresses.scheme(source.name):
+            return exact
+        return locate(source.name, folders[:1], by_bare_name=True)
+
+    def _add_faces(
+        self, media: Path | None, poses: PoseTable, people: dict[int, Person]
+    ) -> str | None:
+        """Returns why there are none, if so."""
+        if not self.faces:
+            return "they were left out"
+        if not media:
+            return "the video was not at hand"
+        try:
+            faces = crop_faces(media, poses)
+        except InputError as error:
+            return str(error).replace(str(media), media.name)
+        for who, face in faces.items():
+            people[who].face = image(face, f"The face of {people[who].name}")
+        return None if faces else "the table has no boxes"
+
+    def _links(self, name: str, media: Path | None, has_own_name: bool) -> list[str]:
+        """A page without faces is for sharing, and tells nothing of the folders here."""
+        links = []
+        if media and self.faces and listing.is_video(media):
+            with suppress(ValueError):  # on another drive
+                links.append(Path(os.path.relpath(media, self.path.absolute().parent)).as_posix())
+        if has_own_name and listing.is_video(Path(name)) and not addresses.scheme(name):
+            links.append(bare_name(name))
+        return [quote(link, errors="surrogateescape") for link in dict.fromkeys(links)]
+
+    def _method(self, poses: PoseTable) -> dict[str, str]:
+        rules, made = self.rules, poses.provenance.texts()
+        used = dict.fromkeys(poses.heads["reference"])
+        reference = ", then ".join(_REFERENCES.get(r, "an unknown zero") for r in used) or "zero"
+        version, model = made.pop("version", None), made.pop("model", None)
+        usual = "their usual direction" if rules.neutral is None else f"the pose {rules.neutral}"
+        least = self.min_confidence
+        return {
+            "Poses": f"headwise {version}, with the model {model}"
+            if version
+            else "The table does not say which version, model and options made it",
+            **{name.replace("_", " ").capitalize(): value for name, value in made.items()},
+            "Angles": f"Yaw, pitch and roll in degrees, relative to {reference}. Positive yaw is "
+            "to the left of the picture, pitch up, and roll clockwise",
+            "Facing camera": f"Within {FACING_DEG:g}° of it",
+            "Away": f"Over {rules.away_deg:g}° from {usual} for {rules.away_after:g} s. Attention "
+            "is where the head points, and not gaze",
+            "Unseen": "Out of view, without having turned away first",
+            "Gestures": "From the gesture model's own thresholds"
+            if least is None
+            else f"From a confidence of {least:g}",
+            "This page": f"headwise {__version__}",
+        }

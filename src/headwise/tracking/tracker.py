@@ -136,6 +136,18 @@ class Tracker:
             track.alignment = centred
         return True
 
+    def undo_recentre(self, track_id: int | None = None) -> None:
+        """Take back the zero that `recentre` gave a person.
+
+        Args:
+            track_id: the person; by default everybody.
+        """
+        centred = [t for t in self._tracks if t.alignment and track_id in (None, t.identity)]
+        for track in centred:
+            track.alignment = None
+        if track_id is None or not centred:
+            self.alignment = self.estimator.alignment
+
     def alignment_of(self, track_id: int | None) -> Alignment:
         """What one person's angles are relative to.
 

@@ -20,6 +20,7 @@ from headwise.classical.viola_jones import PAPER_COARSE_STEP, ViolaJones
 from headwise.errors import InputError, UsageError
 from headwise.research.datasets import Sample
 from headwise.research.evaluation.api import score_recipe
+from headwise.research.evaluation.glossary import SAEED, SELIM
 from headwise.research.evaluation.report import breakdowns, errors_note
 from headwise.research.evaluation.result import Evaluation
 from headwise.research.evaluation.sections import PoseGrids, Scores, Section, Skipped, Sweep
@@ -33,6 +34,10 @@ _SAEED_ROWS = (
 )
 _WIDTHS, _GRIDS = (1, 3, 5, 7.5, 10, 13, 20, 30, 55), (5, 8, 10, 12, 15, 18, 20)
 _CASCADES = ((1, 4), (1, 8), (1, 16), (2, 3), (2, 4))
+_SVR, _RVM = (
+    "support vector regression",
+    "a relevance vector machine (RVM) on a grid of intensities",
+)
 
 
 class _Trial(NamedTuple):
@@ -147,14 +152,16 @@ class Experiments:
         if self.base.detector == "viola-jones":
             with self._or_skip(title := "Saeed, Table 2: the frontal cascade"):
                 frontal = self._examples(ViolaJones(profile=False), whiten=False)
-                yield from self._table(title, frontal, False)
+                yield from self._table(title, "Table 2", frontal, False)
             title = f"Saeed, Table 3: frontal and profile cascades{whitened}"
-            yield from self._table(title, self._examples(ViolaJones()), True)
+            yield from self._table(title, "Table 3", self._examples(ViolaJones()), True)
         else:
             title = f"Saeed, Tables 2 and 3, with the detector '{self.base.detector}'{whitened}"
-            yield from self._table(title, self._examples(), True)
+            yield from self._table(title, "Tables 2 and 3", self._examples(), True)
 
-    def _table(self, title: str, examples: Examples, in_full: bool) -> Iterator[Section]:
+    def _table(
+        self, title: str, beside: str, examples: Examples, in_full: bool
+    ) -> Iterator[Section]:
         rows, times, results = {}, {}, {}
         for features in _SAEED_ROWS:
             if self._recipe(features).needs_depth and not self._has_depth:
@@ -165,9 +172,12 @@ class Experiments:
                 )
                 times[features] = _times(pipeline, examples.rows[0].patch)
                 examples.forget_features()
-        yield Scores(title, self._note + " The data has no depth." * (not self._has_depth), rows)
+        note = self._note + " The data has no depth." * (not self._has_depth)
+        about = f"Each set of features, with {_SVR}. Compare {beside} of {SAEED}, on Biwi."
+        yield Scores(title, note, rows, "features", about=about)
         if in_full and rows:
-            yield Scores("Saeed, Table 4: time for one face", "Medians, on one thread.", times)
+            title, about = "Saeed, Table 4: time for one face", "Compare that paper's Table 4."
+            yield Scores(title, "Medians, on one thread.", times, "features", about=about)
             best = min(rows, key=lambda name: rows[name]["mae"])
             yield from breakdowns(best, results[best])
 
@@ -192,37 +202,50 @@ class Experiments:
                 note = f"Errors are of {'+'.join(recipe.features)}."
                 grids.append(PoseGrids(f"Viola-Jones over poses: {name}", note, result))
         note = " Whitening needs depth, which the data lacks." * (not self._has_depth)
-        yield Scores("Saeed, detection", self._note + note, rows)
+        about = (
+            f"Viola-Jones cascades find the faces, and {_SVR} reads them. Whitening blanks what "
+            f"lies behind the person. Compare Figures 8, 10 and 11 of {SAEED}, on Biwi."
+        )
+        yield Scores("Saeed, detection", self._note + note, rows, "cascades", about=about)
         yield from grids
 
     def _selim(self) -> Iterator[Section]:
         examples, grid = self._examples(whiten=False), partial(self._recipe, "grid", "rvm")
         own = "within-person" if self._possible("within-person") else "frame"
         title, widths = "Selim, Figure 3: kernel width", {str(w): grid(width=w) for w in _WIDTHS}
-        yield Sweep(
-            title, self._note, self._summaries(title, examples, widths, own), "kernel width"
-        )
+        about = f"The regressor is {_RVM}. Compare Figure {{}} of {SELIM}, on YouTube Faces."
+        rows = self._summaries(title, examples, widths, own)
+        yield Sweep(title, self._note, rows, "kernel width", about=about.format(3))
         title = "Selim, Figure 4: grid size"
         sizes = {str(cells): grid(**{"grid.cells": cells}) for cells in _GRIDS}
-        yield Sweep(title, self._note, self._summaries(title, examples, sizes, own), "cells across")
+        rows = self._summaries(title, examples, sizes, own)
+        yield Sweep(title, self._note, rows, "cells across", about=about.format(4))
         trials = {}
         for protocol in ("within-person", "unseen-video", "frame", "video", "subject"):
             with self._or_skip(f"Selim, by protocol: {protocol}"):
                 trials[protocol] = self._score(examples, grid(), protocol)
-        yield Scores("Selim, by protocol", self._note, {n: t.summary for n, t in trials.items()})
+        rows = {name: trial.summary for name, trial in trials.items()}
+        about = (
+            f"The regressor is {_RVM}. The protocols of {SELIM} are within-person and unseen-video."
+        )
+        yield Scores("Selim, by protocol", self._note, rows, "split", about=about)
         if own in trials:
-            yield from breakdowns(f"grid, {own}", trials[own].result)
+            yield from breakdowns(f"grid, {own}", trials[own].result, "Compare Selim's Figure 5.")
 
     def _cascade(self) -> Iterator[Section]:
         examples, grid = self._examples(whiten=False), partial(self._recipe, "grid")
         title = "Light normalisations"
         lights = {light: grid("rvm", **{"grid.light": light}) for light in LIGHT_NORMALISATIONS}
-        yield Scores(title, self._note, self._summaries(title, examples, lights))
+        about = f"The regressor is {_RVM}. This is future work in {SELIM}, with no table there."
+        rows = self._summaries(title, examples, lights)
+        yield Scores(title, self._note, rows, "normalisation", about=about)
         title, trees = "Cascades of RVMs", {"one RVM": grid("rvm")}
         for depth, branching in _CASCADES:
             recipe = grid("rvm-cascade", depth=depth, branching=branching)
             trees[f"depth {depth}, branching {branching}"] = recipe
-        yield Scores(title, self._note, self._summaries(title, examples, trees))
+        about += " In a cascade, each RVM hands a face on to one for a narrower range of poses."
+        rows = self._summaries(title, examples, trees)
+        yield Scores(title, self._note, rows, "regressor", about=about)
 
 
 def _times(pipeline: Pipeline, patch: Patch) -> dict[str, float]:

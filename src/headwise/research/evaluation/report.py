@@ -10,7 +10,8 @@ import numpy as np
 
 from headwise.io.files import replacing
 from headwise.io.ownership import claiming, is_replaceable, not_ours
-from headwise.reports.page import Html, table, tag, write_page
+from headwise.reports.page import PAGE_SUFFIXES, Html, facts, tag, write_page
+from headwise.research.evaluation.figures import plotting
 from headwise.research.evaluation.result import Evaluation
 from headwise.research.evaluation.sections import PoseGrids, Scores, Section, ShareCurve, WorstCases
 
@@ -29,12 +30,18 @@ def sections_of(name: str, result: Evaluation) -> list[Section]:
     return sections + breakdowns(name, result) if "mae" in summary else sections
 
 
-def breakdowns(name: str, result: Evaluation) -> list[Section]:
+def breakdowns(name: str, result: Evaluation, beside: str = "") -> list[Section]:
+    """`beside` says which figure of a paper the curve of error against share answers to."""
     order = f"Angles are in the {result.order} order."
+    curve = "A point at 80% and 5° means that four faces in five err by 5° or less."
+    worst = (
+        "The largest geodesic errors, with yaw, pitch and roll. The answer's axes are in colour, "
+        "with blue for the nose, and the label's are white."
+    )
     return [
         PoseGrids(f"Over poses: {name}", order, result),
-        ShareCurve(f"Error against share: {name}", order, result),
-        WorstCases(f"Worst cases: {name}", f"Yaw, pitch and roll. {order}", result),
+        ShareCurve(f"Error against share: {name}", order, result, about=f"{beside} {curve}"),
+        WorstCases(f"Worst cases: {name}", order, result, about=worst),
     ]
 
 
@@ -56,7 +63,7 @@ def _plain(value: Any) -> Any:
 
 def report_paths(target: Path) -> tuple[Path, Path]:
     """The page and its JSON. Of the two, only a page that the user named may be anyone's."""
-    page = target if target.suffix.lower() in (".html", ".htm") else target / "report.html"
+    page = target if target.suffix.lower() in PAGE_SUFFIXES else target / "report.html"
     data = page.with_suffix(".json")
     page.parent.mkdir(parents=True, exist_ok=True)
     ours = page.is_file() and is_replaceable(page, _ORIGIN)
@@ -73,12 +80,11 @@ def _mark(data: Path) -> bytes:
 
 
 def write_report(target: Path, title: str, sections: list[Section]) -> None:
-    parts = []
-    for section in sections:
-        parts += [tag("h2", section.title), tag("p", section.note)]
-        if rows := section.table():
-            parts.append(table(rows[0], rows[1:]))
-        parts += section.pictures()
+    with plotting():
+        parts = [part for section in sections for part in section.html()]
+    if terms := {word: meaning for s in sections for word, meaning in s.terms().items()}:
+        meanings = {word: text[0].upper() + text[1:] for word, text in terms.items()}
+        parts += [tag("h2", "Terms"), facts(meanings)]
     page, data = report_paths(target)
     with replacing(data) as data_draft, replacing(page) as page_draft:
         data_draft.write_text(json.dumps(as_json(sections), indent=1) + "\n", encoding="utf-8")

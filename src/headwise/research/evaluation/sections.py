@@ -1,25 +1,32 @@
 """The kinds of result that an evaluation shows. Each knows its numbers and how to look."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-import cv2
 import numpy as np
 
 from headwise.arrays import Array
-from headwise.reports.drawing import annotated
-from headwise.reports.page import ANGLE_COLOURS, Html, image, new_figure, tag
+from headwise.reports.page import Html, facts, fixed, image, table, tag
+from headwise.research.evaluation.figures import ANGLE_COLOURS, as_figure, case_picture, new_figure
+from headwise.research.evaluation.glossary import COLUMNS, TERMS
 from headwise.research.evaluation.result import ANGLES, Evaluation
 
 _GRID_STEP_DEG = 10
 _WORST = 10
+_LAYERS = {
+    "MAE (degrees)": ("Error", "MAE (°)", "plasma"),
+    "detection rate (%)": ("Detection", "faces found (%)", "viridis"),
+    "samples": ("Labelled faces", "faces", "cividis"),
+}
 
 
 @dataclass
 class Section:
     title: str
     note: str
+    about: str = field(default="", kw_only=True)  # what was run, and the paper's counterpart
 
     def data(self) -> Any:
         raise NotImplementedError
@@ -30,6 +37,32 @@ class Section:
 
     def pictures(self) -> Iterator[Html]:
         return iter(())
+
+    def terms(self) -> dict[str, str]:
+        """What its headings and names mean."""
+        return {}
+
+    def html(self) -> Iterator[Html]:
+        yield tag("h2", self.title)
+        yield tag("p", f"{self.about} {self.note}".strip())
+        if rows := self.table():
+            yield table(rows[0], rows[1:], "prose" if isinstance(self, Skipped) else "numbers")
+        if pictures := list(self.pictures()):
+            yield tag("div.figures", *pictures)
+
+
+@dataclass
+class Run(Section):
+    """What was run, and on what."""
+
+    settings: dict[str, str]
+
+    def data(self) -> Any:
+        return self.settings
+
+    def html(self) -> Iterator[Html]:
+        yield tag("h2", self.title)
+        yield facts(self.settings)
 
 
 @dataclass
@@ -46,24 +79,26 @@ class Skipped(Section):
 @dataclass
 class Scores(Section):
     rows: dict[str, dict[str, Any]]  # summaries by name, with any extra figures
+    varied: str = "model"  # what the names are of
 
     def data(self) -> Any:
         return self.rows
 
+    def _keys(self) -> list[str]:
+        return [key for key in COLUMNS if any(key in row for row in self.rows.values())]
+
     def table(self) -> list[list[str]]:
-        every = ("protocol", "order", "faces", "found", *ANGLES, "mae", "geodesic")
-        extra = (
-            "skipped_folds",
-            "unmatched_per_picture",
-            "vectors",
-            "extraction_ms",
-            "regression_ms",
-        )
-        keys = [key for key in (*every, *extra) if any(key in row for row in self.rows.values())]
+        keys = self._keys()
         body = [
             [name, *(_cell(key, row.get(key)) for key in keys)] for name, row in self.rows.items()
         ]
-        return [["", *(key.replace("_", " ").replace("mae", "MAE") for key in keys)], *body]
+        return [[self.varied, *(COLUMNS[key][0] for key in keys)], *body]
+
+    def terms(self) -> dict[str, str]:
+        named = [word for name in self.rows for word in re.split(r"[+, ]+", name)]
+        named += [row.get("protocol", "") for row in self.rows.values()]
+        columns = dict(COLUMNS[key] for key in self._keys())
+        return columns | {word: TERMS[word] for word in named if word in TERMS}
 
 
 def _cell(key: str, value: Any) -> str:
@@ -78,32 +113,28 @@ def _cell(key: str, value: Any) -> str:
 class Sweep(Scores):
     """Rows named by the value of one setting."""
 
-    setting: str
-
     def pictures(self) -> Iterator[Html]:
-        figure, values = new_figure(8, 3.2), [float(name) for name in self.rows]
-        errors = figure.subplots()
+        values, rows = [float(name) for name in self.rows], self.rows.values()
+        figure = new_figure()
+        plot = figure.subplots()
         for angle, colour in ANGLE_COLOURS.items():
-            errors.plot(
-                values,
-                [row[angle]["mean"] for row in self.rows.values()],
-                ".-",
-                color=colour,
-                label=angle,
-            )
-        counts = errors.twinx()
-        counts.plot(
-            values, [row["vectors"] for row in self.rows.values()], "k:", label="relevance vectors"
-        )
-        errors.set(xlabel=self.setting, ylabel="mean error (degrees)", ylim=(0, None))
-        counts.set(ylabel="relevance vectors", ylim=(0, None))
-        figure.legend(loc="outside upper center", ncols=4, frameon=False)
-        yield image(figure, self.title)
+            plot.plot(values, [row[angle]["mean"] for row in rows], ".-", color=colour, label=angle)
+        plot.set(xlabel=self.varied, ylabel="mean error (°)", ylim=(0, None))
+        plot.legend(frameon=False)
+        yield as_figure(figure, "The error")
+        figure = new_figure()
+        plot = figure.subplots()
+        plot.plot(values, [row["vectors"] for row in rows], "k.-")
+        plot.set(xlabel=self.varied, ylabel="relevance vectors", ylim=(0, None))
+        yield as_figure(figure, "The size of the model")
 
 
 @dataclass
 class PoseGrids(Section):
     result: Evaluation
+
+    def __post_init__(self) -> None:
+        self.about += f" Cells are {_GRID_STEP_DEG}° wide, and blank where there is no face."
 
     def _grids(self) -> Iterator[tuple[str, Array, Array, dict[str, Array]]]:
         angles, found = self.result.true_angles(), self.result.found
@@ -137,25 +168,18 @@ class PoseGrids(Section):
         }
 
     def pictures(self) -> Iterator[Html]:
-        figure = new_figure(9, 5)
-        for plots, (name, columns, rows, layers) in zip(
-            figure.subplots(2, 3), self._grids(), strict=True
-        ):
-            half = _GRID_STEP_DEG / 2
-            extent = (columns[0] - half, columns[-1] + half, rows[0] - half, rows[-1] + half)
-            styles: tuple[dict[str, Any], ...] = (
-                {"vmax": 100, "cmap": "viridis"},
-                {"cmap": "cividis"},
-                {"vmax": 15, "cmap": "magma_r"},
-            )
-            for plot, (title, values), style in zip(plots, layers.items(), styles, strict=True):
-                figure.colorbar(
-                    plot.imshow(
-                        values, origin="lower", extent=extent, aspect="auto", vmin=0, **style
-                    )
-                )
-                plot.set(title=title, xlabel=name, ylabel="pitch")
-        yield image(figure, self.title)
+        grids, half = list(self._grids()), _GRID_STEP_DEG / 2
+        for layer, (caption, unit, colours) in _LAYERS.items():
+            largest = max(np.nan_to_num(layers[layer]).max() for *_, layers in grids)
+            top = 100 if "%" in unit else largest or 1
+            for name, columns, rows, layers in grids:
+                figure = new_figure()
+                plot = figure.subplots()
+                edges = (np.append(cells - half, cells[-1] + half) for cells in (columns, rows))
+                mesh = plot.pcolormesh(*edges, layers[layer], vmin=0, vmax=top, cmap=colours)
+                figure.colorbar(mesh, label=unit)
+                plot.set(xlabel=f"labelled {name} (°)", ylabel="labelled pitch (°)")
+                yield as_figure(figure, f"{caption}, by {name} and pitch")
 
 
 @dataclass
@@ -168,16 +192,14 @@ class ShareCurve(Section):
         return {"share_percent": shares, **dict(zip(ANGLES, errors.T, strict=True))}
 
     def pictures(self) -> Iterator[Html]:
-        figure, curves = new_figure(8, 3), self.data()
+        figure, curves = new_figure(), self.data()
         plot = figure.subplots()
         for angle, colour in ANGLE_COLOURS.items():
             plot.plot(curves["share_percent"], curves[angle], color=colour, label=angle)
-        plot.set(
-            xlabel="share of the faces found (%)", ylabel="error at most (degrees)", ylim=(0, None)
-        )
+        plot.set(xlabel="share of the faces found (%)", ylabel="error at most (°)", ylim=(0, None))
         plot.grid(alpha=0.3)
         plot.legend(frameon=False)
-        yield image(figure, self.title)
+        yield as_figure(figure, "Each angle's error, from the best face to the 99th percentile")
 
 
 @dataclass
@@ -195,21 +217,17 @@ class WorstCases(Section):
                 "label": truth[n],
                 "answer": answers[n],
             }
-            for n in np.argsort(-geodesic)[: min(_WORST, int(result.found.sum()))]
+            for n in np.argsort(-geodesic)[: min(_WORST, int(np.isfinite(geodesic).sum()))]
         ]
 
     def pictures(self) -> Iterator[Html]:
         for case in self.data():
             sample, label = self.result.faces[case["face"]]
-            picture = annotated(sample.load(), [])
-            if label.box:
-                x, y, w, h = label.box
-                top, left = max(round(y - h / 4), 0), max(round(x - w / 4), 0)
-                picture = picture[top : round(y + 1.25 * h), left : round(x + 1.25 * w)]
-            scale = 176 / max(picture.shape[:2])
-            picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            picture = case_picture(sample.load(), label, self.result.predicted[case["face"]])
             lines = (
-                f"{key} {', '.join(f'{a:.0f}' for a in case[key])}" for key in ("label", "answer")
+                f"{key} {', '.join(f'{fixed(a)}°' for a in case[key])}"
+                for key in ("label", "answer")
             )
             caption = "\n".join((f"{case['geodesic']:.0f}° off: {case['name'][-40:]}", *lines))
-            yield tag("figure", image(picture, case["name"]), tag("figcaption", caption))
+            shown = image(picture, case["name"], width=160)
+            yield tag("figure", shown, tag("figcaption", caption))

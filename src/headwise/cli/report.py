@@ -1,0 +1,60 @@
+"""`headwise report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from headwise.cli import options
+from headwise.errors import UsageError
+
+
+def report(
+    output: Annotated[Path, Option("-o", "--output", help="The .html page to write.")],
+    sources: options.VideosOrPoses = None,
+    faces: options.Faces = True,
+    video: Annotated[
+        Path | None, Option(help="A table's video, or a folder of them, if it has moved.")
+    ] = None,
+    names: Annotated[
+        list[str] | None, Option("--name", metavar="ID=NAME", help="What to call a person.")
+    ] = None,
+    away_deg: options.AwayDeg = 30.0,
+    away_after: options.AwayAfter = 2.0,
+    neutral: options.UsualPose = None,
+    zones: options.Zones = None,
+    min_confidence: options.MinConfidence = None,
+    model: options.Model = "default",
+    camera: options.CameraFile = None,
+    fov: options.Fov = None,
+    fps: options.Fps = None,
+    rate: options.Rate = None,
+    min_face: options.MinFace = None,
+) -> None:
+    """Write one offline page: the people, and a timeline of angles, gestures and attention."""
+    from headwise.analysis.attention.rules import Rules
+    from headwise.cli.videos import Videos
+    from headwise.io.clips import Clip
+    from headwise.recording.settings import Settings
+    from headwise.reports.video_report import VideoReport, sources_of
+
+    rules = Rules.checked(
+        away_deg, away_after, options.make_alignment(None, neutral).neutral, zones
+    )
+    page = VideoReport(output, faces, video, dict(map(_named, names or [])), rules, min_confidence)
+    settings = Settings(model, min_face, options.make_rig(camera, fov), fps=fps, rate=rate)
+    videos, found = Videos(sources or [], settings), []
+    videos.protect([output], [camera, zones, video])
+    for item in videos:
+        poses = videos.tracked(item) if isinstance(item, Clip) else item
+        found += sources_of(poses, videos.latest_table)
+    if found:
+        page.write(found, videos.failures.messages)
+    videos.failures.exit()
+
+
+def _named(text: str) -> tuple[int, str]:
+    track_id, _, name = text.partition("=")
+    if not (track_id.strip().isdecimal() and name.strip()):
+        raise UsageError(f"expected ID=NAME, such as 0=Ada, got '{text}'")
+    return int(track_id), name.strip()
