@@ -15,13 +15,13 @@ TERMS = (
     "VALID avatars and ICT-FaceKit (MIT) and MakeHuman (CC0) heads. The labelling network, "
     "opentrack's, was trained partly on non-commercial data. See docs/models.md."
 )
-# Its pose network is tuned: to reach that accuracy from scratch takes hours more.
+# Its pose networks are tuned: to reach that accuracy from scratch takes hours more.
 _RELEASED = Path(__file__).parents[1] / "tests" / "stored" / "neural.headwise"
 
 
 def build(data: Path, output: Path, checkpoints: Path, only: Part | None, log: Log) -> None:
     inputs = load_dataset(data / "train"), data / "heads", Run(checkpoints, 1.0, log)
-    start = open_archive(_RELEASED).network("pose")
+    start = open_archive(_RELEASED)
     if only:
         train_part(only, *inputs, start)
         return

@@ -264,12 +264,13 @@ def test_the_papers_models_predict_without_scikit_learn_or_scipy():
 
 def test_a_released_pose_network_is_restored_for_tuning():
     torch = pytest.importorskip("torch")
+    from headwise.research.training.networks.architectures import PoseNetwork
     from headwise.research.training.networks.restore import restored
 
     content = open_archive(Path(__file__).parent / "stored/neural.headwise").network("pose")
     faces = (scene((32, 32, 60, roll, n), size=(64, 64)) for roll in (-9, 0, 9) for n in (0, 1))
     crops = np.array([face[None, ..., 1] for face in faces])
-    expected, network = Runtime().load(content).run(crops), restored(content, crops)
+    expected, network = Runtime().load(content).run(crops), restored(PoseNetwork, content, crops)
     for mode in (network.eval, network.train):
         outputs = mode()(torch.from_numpy(crops))[0].detach().numpy()
         assert abs(outputs - expected).mean() < 0.03 * expected.std()

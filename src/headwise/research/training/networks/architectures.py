@@ -38,21 +38,15 @@ def _fast_precision(x: Tensor, training: bool) -> torch.autocast:
 
 
 class PoseNetwork(nn.Module):
-    """Square crops (n, 1, size, size) of bytes to the outputs that `neural.pose` reads.
+    """Square crops (n, 1, size, size) of bytes to the outputs that `neural.pose` reads."""
 
-    A `block` of 4 is enough for depth, but reads photographs less exactly than one of 2.
-    """
-
-    def __init__(
-        self, size: int = 64, widths: tuple[int, ...] = (16, 32, 64, 128), block: int = 2
-    ) -> None:
+    def __init__(self, size: int = 64, widths: tuple[int, ...] = (16, 32, 64, 128)) -> None:
         super().__init__()
-        second = _conv(widths[0], widths[1], *((2, 3) if block == 2 else (1, 1)))
-        layers: list[nn.Module] = [_conv(block**2, widths[0]), second]
-        layers.append(_Residual(widths[1]))
-        for inputs, outputs in pairwise(widths[1:]):
+        # Blocks of 4x4, as the detector has, train no faster and read poses less exactly.
+        layers: list[nn.Module] = [_conv(4, widths[0])]
+        for inputs, outputs in pairwise(widths):
             layers += [_conv(inputs, outputs, 2), _Residual(outputs)]
-        self.size, self.block = size, block
+        self.size = size
         self.body = nn.Sequential(*layers)
         self.embed = nn.Linear(widths[-1] * (size >> len(widths)) ** 2, 192)
         self.head = nn.Linear(192, 11)
@@ -62,9 +56,8 @@ class PoseNetwork(nn.Module):
 
     def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
         x = functional.layer_norm(crops.float(), (self.size, self.size), eps=1.0)
-        block, across = self.block, self.size // self.block
-        x = x.reshape(-1, across, block, across, block).transpose(2, 3)
-        x = x.reshape(-1, across, across, block**2)
+        across = self.size // 2
+        x = x.reshape(-1, across, 2, across, 2).transpose(2, 3).reshape(-1, across, across, 4)
         with _fast_precision(x, self.training):
             x = self.body(x.permute(0, 3, 1, 2))
             embedding = torch.relu(self.embed(x.permute(0, 2, 3, 1).flatten(1)))

@@ -1,5 +1,6 @@
 """A trainable pose network from the int8 one in a model file of format 1."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -13,9 +14,9 @@ from headwise.research.training.networks.architectures import PoseNetwork
 _KERNEL_NORM = 1.0  # of one channel, where Muon's steps and its weight decay balance
 
 
-def restored(content: bytes, examples: Array) -> PoseNetwork:
+def restored(build: Callable[[], PoseNetwork], content: bytes, examples: Array) -> PoseNetwork:
     """It gives the same answers, with batch norms that hold the statistics of `examples`."""
-    layers, network = _layers(onnx.load_from_string(content).graph), PoseNetwork()
+    layers, network = _layers(onnx.load_from_string(content).graph), build()
     # That stem reads four pixels of a row as channels, and gives two of its 5x5 kernels at once.
     packed, bias = layers[0]
     kernel = packed[:16].permute(0, 2, 3, 1).reshape(16, 1, 5, 12)[..., 2:7]

@@ -34,7 +34,8 @@ STEPS = {
     "pose": 44_000,
     "pose_tuning": 9_000,
     "depth_detector": 6_000,
-    "depth_pose": 6_000,
+    "depth_pose": 9_000,
+    "depth_pose_tuning": 2_000,
 }
 DEPTH_SCENES = 14_000
 _DETECTOR_PAUSES = (0.3, 0.65)
@@ -43,9 +44,14 @@ _POSE_PAUSES = {
     "pose": {0.1: 0.04, 0.3: 0.35, 0.55: 0.35, 0.78: 0.3},
     "pose_tuning": {0.0: 0.2, 0.5: 0.3},
     "depth_pose": {0.35: 0.1, 0.7: 0.1},
+    "depth_pose_tuning": {0.0: 0.1},
 }
-_PEAK_RATES = {"pose_tuning": 0.25}
+_TUNING_RATE = 0.25  # of the peak learning rate
 _LAST_HARDNESS = 0.55  # the end of training is for precision on the clean faces that most are
+
+
+def stage_name(network: str, start: bytes | None) -> str:
+    return f"{network}_tuning" if start else network
 
 
 def train_detectors(photographs: Corpus, heads: Path | None, run: Run) -> tuple[bytes, bytes]:
@@ -73,43 +79,45 @@ def train_pose(
 
     A briefly trained detector, the scout, shows it what is not a face.
     """
-    if done := run.finished("pose" if start is None else "pose_tuning"):
+    if done := run.finished(stage_name("pose", start)):
         return done
     corpus = _with_avatars(photographs, heads, run.scaled(14_000), run)
     scout = run.network("scout", DetectorNetwork, DetectorBatches(corpus), STEPS["scout"])
     batches = PoseBatches(corpus, 64, HeadTurner(IctHeads(heads).average()) if heads else None)
     detector = NetworkDetector(Runtime().load(scout))
-    if start is None:
-        return _train_predictor("pose", PoseNetwork, batches, detector, PosePredictor, run)
-    batches.hardness = _LAST_HARDNESS
-    build = partial(restored, start, batches.draw(512, np.random.default_rng(0))[0])
-    return _train_predictor("pose_tuning", build, batches, detector, PosePredictor, run)
+    return _train_predictor("pose", PoseNetwork, start, batches, detector, PosePredictor, run)
 
 
-def train_depth(people: People, run: Run) -> tuple[bytes, bytes]:
+def train_depth(people: People, run: Run, start: bytes | None = None) -> tuple[bytes, bytes]:
     """The detector and the pose network for depth."""
-    if (content := run.finished("depth_detector")) and (pose := run.finished("depth_pose")):
+    if (content := run.finished("depth_detector")) and (
+        pose := run.finished(stage_name("depth_pose", start))
+    ):
         return content, pose
     corpus = rendered_corpus(people, range(run.scaled(DEPTH_SCENES, 20)), run.log)
     steps = STEPS["depth_detector"]
     content = run.network("depth_detector", DetectorNetwork, DepthDetectorBatches(corpus), steps)
     detector = NetworkDetector(Runtime().load(content), depth_levels)
-    build = partial(PoseNetwork, 48, (32, 32, 48, 80), 4)
+    build = partial(PoseNetwork, 48, (16, 32, 48, 80))
     predictor = partial(PosePredictor, view=depth_view)
     batches = DepthPoseBatches(corpus, 48)
-    return content, _train_predictor("depth_pose", build, batches, detector, predictor, run)
+    return content, _train_predictor("depth_pose", build, start, batches, detector, predictor, run)
 
 
 def _train_predictor(
     name: str,
     build: Callable[[], PoseNetwork],
+    start: bytes | None,
     batches: PoseBatches,
     detector: NetworkDetector,
     predictor: Callable[[Network], PosePredictor],
     run: Run,
 ) -> bytes:
     """With pauses to collect the false faces that still fool it."""
-    corpus, rate = batches.corpus, _PEAK_RATES.get(name, 1.0)
+    name, corpus, rate = stage_name(name, start), batches.corpus, 1.0
+    if start:
+        batches.hardness, rate = _LAST_HARDNESS, _TUNING_RATE
+        build = partial(restored, build, start, batches.draw(512, np.random.default_rng(0))[0])
     train = partial(run.network, name, build, batches, STEPS[name], peak_rate=rate)
     corpus.lookalikes += run.lookalikes(name, corpus.scenes, detector)
     easy = len(corpus.lookalikes)
