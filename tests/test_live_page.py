@@ -219,7 +219,7 @@ def test_a_picture_has_names_and_a_table_for_each_model(page, download, tmp_path
 
 
 def test_a_videos_table_has_its_own_frames_and_times(page, download, tmp_path):
-    times = np.cumsum(np.tile((0.04, 0.16, 0.1), 10)).tolist()
+    times = np.cumsum(np.tile((0.005, 0.25, 0.005), 10)).tolist()  # too quick to read them all
     frames = [scene((80 + 5 * n, 120, 90, 0)) for n in range(30)]
     path = write_video(tmp_path / "v.mp4", frames, [1 + time for time in times])
     page.set_input_files("#file", path)
@@ -227,7 +227,7 @@ def test_a_videos_table_has_its_own_frames_and_times(page, download, tmp_path):
     call("estimate", path, "-o", tmp_path / "whole.csv")
     live, whole = download().table, Recording.load(tmp_path / "whole.csv").table
     assert live["frame"][0] == 0
-    assert len(live) > 3
+    assert 3 < len(live) < 30
     assert live.times == pytest.approx(whole.times[live["frame"]], abs=1e-5)
     assert np.median(abs(live["x"] - whole["x"][live["frame"]])) < 2.5
 

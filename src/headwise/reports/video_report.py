@@ -77,9 +77,9 @@ class VideoReport:
     def _video(self, source: Source, has_own_name: bool) -> Iterator[Html]:
         name, poses, _ = source
         described = describe_people(name, poses, self.rules, self.min_confidence, self.names)
-        length = clock(frame_ends(poses)[-1], int(poses.frame_times[-1] < 10))
+        length = clock(frame_ends(poses)[-1], int(poses.frame_times[-1] < 60))
         count = plural(len(described), "person", "people") if described else "No head was found"
-        yield tag("p", f"{count} in {plural(len(poses.frames), 'frame')}, up to {length}.")
+        yield tag("p", f"{count} in {plural(len(poses.frames), 'frame')}, up to {length}")
         for who in sorted(self.names.keys() - described.keys()):
             yield tag("p.problem", f"Nobody has the id {who}, so '{self.names[who]}' is not used.")
         if described:

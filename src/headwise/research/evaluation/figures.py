@@ -51,6 +51,7 @@ def case_picture(frame: Frame, label: Label, answer: Array) -> Array:
     crop = cv2.warpAffine(picture, warp, (_CASE_PX, _CASE_PX), borderValue=(128,) * 3)
     sight = frame.camera.sight(face.x, face.y).rotation if frame.camera else np.eye(3)
     for rotation, colours, width in (
+        (label.rotation, [(0, 0, 0)] * 3, 4),  # depth is nearly white
         (label.rotation, [(255, 255, 255)] * 3, 2),
         (answer, AXIS_COLOURS, 3),
     ):
