@@ -15,15 +15,15 @@ TERMS = (
     "VALID avatars and ICT-FaceKit (MIT) and MakeHuman (CC0) heads. The labelling network, "
     "opentrack's, was trained partly on non-commercial data. See docs/models.md."
 )
-# Its pose networks are tuned: to reach that accuracy from scratch takes hours more.
+# Its networks are tuned: to reach that accuracy from scratch takes hours more.
 _RELEASED = Path(__file__).parents[1] / "tests" / "stored" / "neural.headwise"
 
 
 def build(data: Path, output: Path, checkpoints: Path, only: Part | None, log: Log) -> None:
-    inputs = load_dataset(data / "train"), data / "heads", Run(checkpoints, 1.0, log)
-    start = open_archive(_RELEASED)
+    run = Run(checkpoints, 1.0, log, open_archive(_RELEASED))
+    inputs = load_dataset(data / "train"), data / "heads", run
     if only:
-        train_part(only, *inputs, start)
+        train_part(only, *inputs)
         return
-    for name, archive in build_networks(*inputs, TERMS, start).items():
+    for name, archive in build_networks(*inputs, TERMS).items():
         archive.save(output / f"{name}.headwise")

@@ -96,6 +96,9 @@ class DetectorNetwork(nn.Module):
         return [head(x.float()) for head, x in zip(self.heads, features, strict=True)]
 
 
+Trainable = PoseNetwork | DetectorNetwork
+
+
 class DeployedDetector(nn.Module):
     """One stage's map, from `neural.detector.in_blocks` of a picture."""
 

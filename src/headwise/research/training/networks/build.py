@@ -48,34 +48,29 @@ _UNRENDERED_DEG = 2.5  # assumed, for what real heads and sensors have and rende
 _RENDERS = "Renders of the 3D heads, with a simulated depth sensor", "Those of the 3D heads alone"
 
 
-def train_part(
-    part: Part, samples: list[Sample], heads: Path | None, run: Run, start: Archive | None = None
-) -> None:
+def train_part(part: Part, samples: list[Sample], heads: Path | None, run: Run) -> None:
     """Train one part of what `build_networks` needs, as a process beside the others may."""
     training, _ = photo_corpora(samples, run.log)
     run.claim(training, heads)
     if part == "detectors":
         schedules.train_detectors(training, heads, run)
     elif part == "pose":
-        schedules.train_pose(training, heads, run, _starts(start)["pose"])
+        schedules.train_pose(training, heads, run)
     elif heads:
-        schedules.train_depth(People(heads), run, _starts(start)["depth_pose"])
+        schedules.train_depth(People(heads), run)
 
 
 def build_networks(
-    samples: list[Sample], heads: Path | None, run: Run, terms: str, start: Archive | None = None
+    samples: list[Sample], heads: Path | None, run: Run, terms: str
 ) -> dict[str, Archive]:
-    """Without `heads` there are no renders: the depth stage is then the shipped one.
-
-    With `start`, a model of format 1, its pose networks are tuned and not trained from scratch.
-    """
+    """Without `heads` there are no renders: the depth stage is then the shipped one."""
     training, held_out = photo_corpora(samples, run.log)
     run.claim(training, heads)
-    model = _kept_depth_stage(heads, run, start) if heads else open_archive("default")
+    model = _kept_depth_stage(heads, run) if heads else open_archive("default")
     quick, deep = schedules.train_detectors(training, heads, run)
     model.members |= {
         "detector.onnx": quick,
-        "pose.onnx": schedules.train_pose(training, heads, run, _starts(start)["pose"]),
+        "pose.onnx": schedules.train_pose(training, heads, run),
     }
     _, predictor = load_networks(model, Runtime(), "colour")
     exact = _rendered_faces(IctHeads(heads)) if heads else []
@@ -83,7 +78,7 @@ def build_networks(
     model.description["training"] = {"faces": len(training.faces), "terms": terms}
     data = f"{len(training.faces)} faces and {len(training.scenes)} whole pictures"
     data += ", and the 3D heads" * bool(heads)
-    model.description["networks"] |= _provenance(("detector", "pose"), data, terms, run, start)
+    model.description["networks"] |= _provenance(("detector", "pose"), data, terms, run)
     return {
         "default": _variant(model, quick, _DEFAULT, held_out, run),
         "accurate": _variant(model, deep, _ACCURATE, held_out, run),
@@ -101,14 +96,14 @@ def _variant(model: Archive, detector: bytes, start: Tuning, held_out: Corpus, r
     return variant
 
 
-def _kept_depth_stage(heads: Path, run: Run, start: Archive | None) -> Archive:
+def _kept_depth_stage(heads: Path, run: Run) -> Archive:
     if not (path := run.folder / "depth.headwise").exists():
-        _depth_stage(People(heads), run, start).save(path)
+        _depth_stage(People(heads), run).save(path)
     return open_archive(path)
 
 
-def _depth_stage(people: People, run: Run, start: Archive | None) -> Archive:
-    detector, pose = schedules.train_depth(people, run, _starts(start)["depth_pose"])
+def _depth_stage(people: People, run: Run) -> Archive:
+    detector, pose = schedules.train_depth(people, run)
     stage = Archive({"kind": "neural"}, {"depth_detector.onnx": detector, "depth_pose.onnx": pose})
     seen = run.scaled(schedules.DEPTH_SCENES, 20)
     held_out = rendered_corpus(people, range(seen, seen + 10 + seen // 8), run.log)
@@ -118,28 +113,21 @@ def _depth_stage(people: People, run: Run, start: Archive | None) -> Archive:
     stage.description |= {
         "sigma": {"depth": sigma._asdict()},
         "tuning": {"depth": asdict(tuning)},
-        "networks": _provenance(("depth_detector", "depth_pose"), *_RENDERS, run, start),
+        "networks": _provenance(("depth_detector", "depth_pose"), *_RENDERS, run),
     }
     stage.add_arrays("shape", asdict(learn_shape(people, run.scaled(2000, 40))))
     return stage
 
 
-def _starts(start: Archive | None) -> dict[str, bytes | None]:
-    return {name: start.network(name) if start else None for name in ("pose", "depth_pose")}
-
-
-def _provenance(
-    names: tuple[str, ...], data: str, terms: str, run: Run, start: Archive | None
-) -> dict[str, object]:
-    starts = {name: _starts(start).get(name) for name in names}
+def _provenance(names: tuple[str, ...], data: str, terms: str, run: Run) -> dict[str, object]:
     return {
         name: {
             "data": data,
             "terms": terms,
-            "steps": run.scaled(schedules.STEPS[schedules.stage_name(name, earlier)]),
-            "tuned_from_sha256": earlier and sha256(earlier).hexdigest(),
+            "steps": run.scaled(schedules.schedule(name, run).steps),
+            "tuned_from_sha256": run.start and sha256(run.start.network(name)).hexdigest(),
         }
-        for name, earlier in starts.items()
+        for name in names
     }
 
 

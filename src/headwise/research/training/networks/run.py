@@ -3,7 +3,7 @@
 import hashlib
 import io
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,26 +14,37 @@ from torch import nn
 from headwise.arrays import Array, Log
 from headwise.errors import UsageError
 from headwise.geometry.crop import Region
+from headwise.io.archive import Archive
 from headwise.io.files import replacing
 from headwise.neural.detector import NetworkDetector
 from headwise.neural.pose import PosePredictor
 from headwise.research.training.networks import loop
-from headwise.research.training.networks.architectures import DetectorNetwork, PoseNetwork
+from headwise.research.training.networks.architectures import Trainable
 from headwise.research.training.networks.corpus import Corpus, Scene
 from headwise.research.training.networks.detector_batches import DetectorBatches, detector_losses
 from headwise.research.training.networks.export import export
 from headwise.research.training.networks.mining import find_lookalikes
 from headwise.research.training.networks.pose_batches import PoseBatches, pose_losses
+from headwise.research.training.networks.restore import restored
+
+
+class Schedule(NamedTuple):
+    steps: int
+    pauses: Mapping[float, float] = {}
+    """The share of its steps at which it collects lookalikes, and the score that is fooled."""
+    tunes: str = ""  # the network of `Run.start` that it begins from
+    peak_rate: float = 1.0
 
 
 class Run(NamedTuple):
     folder: Path
     effort: float  # a share of the shipped models' training steps
     log: Log
+    start: Archive | None = None  # a model of format 1, whose networks are tuned further
 
     def claim(self, corpus: Corpus, heads: Path | None) -> None:
         """Refuse to resume from checkpoints that were trained on anything else."""
-        digest = hashlib.sha256(repr(self.effort).encode())
+        digest = hashlib.sha256(repr((self.effort, bool(self.start))).encode())
         for picture in [f.picture for f in corpus.faces] + [s.picture for s in corpus.scenes]:
             digest.update(np.ascontiguousarray(picture).data)
         for face in corpus.faces:
@@ -67,14 +78,13 @@ class Run(NamedTuple):
     def network(
         self,
         name: str,
-        build: Callable[[], PoseNetwork | DetectorNetwork],
+        build: Callable[[], Trainable],
         batches: PoseBatches | DetectorBatches,
-        steps: int,
+        schedule: Schedule,
         until: float = 1.0,
         stage: int = 0,
-        peak_rate: float = 1.0,
     ) -> bytes:
-        """The network as int8 ONNX, trained for the share `until` of its `steps`."""
+        """The network as int8 ONNX, trained for the share `until` of its schedule."""
         is_pose = isinstance(batches, PoseBatches)
         losses = pose_losses if is_pose else detector_losses
 
@@ -84,10 +94,13 @@ class Run(NamedTuple):
 
         def make() -> bytes:
             torch.manual_seed(0)
-            network, total = build(), self.scaled(steps)
-            checkpoint = self.folder / f"{name}.pt"
-            loop.fit(network, step, total, checkpoint, self.log, round(total * until), peak_rate)
-            return export(network, batches.draw(512, np.random.default_rng(0))[0], self.log, stage)
+            examples = batches.draw(512, np.random.default_rng(0))[0]
+            earlier = self.start and self.start.network(schedule.tunes)
+            network = restored(build, earlier, examples) if earlier else build()
+            total, checkpoint = self.scaled(schedule.steps), self.folder / f"{name}.pt"
+            pause = round(total * until)
+            loop.fit(network, step, total, checkpoint, self.log, pause, schedule.peak_rate)
+            return export(network, examples, self.log, stage)
 
         return self.kept(_export_name(name, until, stage), make)
 

@@ -1,5 +1,6 @@
 """What each network is trained on, in which order, and for how long."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from headwise.depth.relief import depth_levels, depth_view
+from headwise.geometry.rotations import nearest_rotation
 from headwise.neural.detector import NetworkDetector
 from headwise.neural.pose import PosePredictor
 from headwise.neural.runtime import Network, Runtime
@@ -15,9 +17,13 @@ from headwise.research.synthesis.avatars import load_avatars
 from headwise.research.synthesis.heads import IctHeads
 from headwise.research.synthesis.people import People
 from headwise.research.synthesis.turning import HeadTurner
-from headwise.research.training.networks.architectures import DetectorNetwork, PoseNetwork
+from headwise.research.training.networks.architectures import (
+    DetectorNetwork,
+    PoseNetwork,
+    Trainable,
+)
 from headwise.research.training.networks.avatar_faces import avatar_backs, avatar_faces
-from headwise.research.training.networks.corpus import Corpus
+from headwise.research.training.networks.corpus import Corpus, Face
 from headwise.research.training.networks.depth_batches import (
     DepthDetectorBatches,
     DepthPoseBatches,
@@ -25,33 +31,28 @@ from headwise.research.training.networks.depth_batches import (
 )
 from headwise.research.training.networks.detector_batches import DetectorBatches
 from headwise.research.training.networks.pose_batches import PoseBatches
-from headwise.research.training.networks.restore import restored
-from headwise.research.training.networks.run import Run
+from headwise.research.training.networks.run import Run, Schedule
 
-STEPS = {
-    "scout": 1_500,
-    "detector": 54_000,
-    "pose": 44_000,
-    "pose_tuning": 9_000,
-    "depth_detector": 6_000,
-    "depth_pose": 9_000,
-    "depth_pose_tuning": 2_000,
+_FROM_SCRATCH = {
+    "scout": Schedule(1_500),
+    "detector": Schedule(54_000, {0.3: 0.0, 0.65: 0.0}),
+    "pose": Schedule(44_000, {0.1: 0.04, 0.3: 0.35, 0.55: 0.35, 0.78: 0.3}),
+    "depth_detector": Schedule(6_000),
+    "depth_pose": Schedule(9_000, {0.35: 0.1, 0.7: 0.1}),
 }
-DEPTH_SCENES = 14_000
-_DETECTOR_PAUSES = (0.3, 0.65)
-# The share of its steps at which a pose network pauses, and the score that counts as fooled.
-_POSE_PAUSES = {
-    "pose": {0.1: 0.04, 0.3: 0.35, 0.55: 0.35, 0.78: 0.3},
-    "pose_tuning": {0.0: 0.2, 0.5: 0.3},
-    "depth_pose": {0.35: 0.1, 0.7: 0.1},
-    "depth_pose_tuning": {0.0: 0.1},
+_TUNING = {
+    "scout": Schedule(1_000, {}, "detector", 0.4),
+    "detector": Schedule(19_000, {0.1: 0.0, 0.5: 0.0}, "detector", 0.5),
+    "pose": Schedule(8_000, {0.0: 0.2, 0.45: 0.3}, "pose", 0.2),
+    "depth_detector": Schedule(800, {}, "depth_detector", 0.1),
+    "depth_pose": Schedule(2_000, {0.0: 0.1}, "depth_pose", 0.12),
 }
-_TUNING_RATE = 0.25  # of the peak learning rate
+DEPTH_SCENES = 10_000
 _LAST_HARDNESS = 0.55  # the end of training is for precision on the clean faces that most are
 
 
-def stage_name(network: str, start: bytes | None) -> str:
-    return f"{network}_tuning" if start else network
+def schedule(name: str, run: Run) -> Schedule:
+    return (_TUNING if run.start else _FROM_SCRATCH)[name]
 
 
 def train_detectors(photographs: Corpus, heads: Path | None, run: Run) -> tuple[bytes, bytes]:
@@ -59,74 +60,82 @@ def train_detectors(photographs: Corpus, heads: Path | None, run: Run) -> tuple[
     if (quick := run.finished("detector")) and (deep := run.finished("detector", stage=1)):
         return quick, deep
     corpus = _with_avatars(photographs, heads, run.scaled(3_000), run)
-    train = partial(
-        run.network,
-        "detector",
-        partial(DetectorNetwork, blocks=(1, 2)),
-        DetectorBatches(corpus),
-        STEPS["detector"],
-    )
-    for until in _DETECTOR_PAUSES:
+    build = partial(DetectorNetwork, blocks=(1, 2))
+    train = partial(_train, "detector", build, DetectorBatches(corpus), run)
+    for until in schedule("detector", run).pauses:
         detector = NetworkDetector(Runtime().load(train(until)))
         corpus.lookalikes += run.lookalikes(f"detector-{until:.0%}", corpus.scenes, detector)
     return train(), train(stage=1)
 
 
-def train_pose(
-    photographs: Corpus, heads: Path | None, run: Run, start: bytes | None = None
-) -> bytes:
-    """The pose network, from scratch or by tuning the format 1 network `start`.
-
-    A briefly trained detector, the scout, shows it what is not a face.
-    """
-    if done := run.finished(stage_name("pose", start)):
+def train_pose(photographs: Corpus, heads: Path | None, run: Run) -> bytes:
+    """A briefly trained detector, the scout, shows the pose network what is not a face."""
+    if done := run.finished("pose"):
         return done
     corpus = _with_avatars(photographs, heads, run.scaled(14_000), run)
-    scout = run.network("scout", DetectorNetwork, DetectorBatches(corpus), STEPS["scout"])
+    if run.start:
+        teacher = PosePredictor(Runtime().load(run.start.network("pose")))
+        corpus.faces = [_relabelled(face, teacher) for face in corpus.faces]
+    scout = _train("scout", DetectorNetwork, DetectorBatches(corpus), run)
     batches = PoseBatches(corpus, 64, HeadTurner(IctHeads(heads).average()) if heads else None)
     detector = NetworkDetector(Runtime().load(scout))
-    return _train_predictor("pose", PoseNetwork, start, batches, detector, PosePredictor, run)
+    return _train_predictor("pose", PoseNetwork, batches, detector, PosePredictor, run)
 
 
-def train_depth(people: People, run: Run, start: bytes | None = None) -> tuple[bytes, bytes]:
+def train_depth(people: People, run: Run) -> tuple[bytes, bytes]:
     """The detector and the pose network for depth."""
-    if (content := run.finished("depth_detector")) and (
-        pose := run.finished(stage_name("depth_pose", start))
-    ):
+    if (content := run.finished("depth_detector")) and (pose := run.finished("depth_pose")):
         return content, pose
     corpus = rendered_corpus(people, range(run.scaled(DEPTH_SCENES, 20)), run.log)
-    steps = STEPS["depth_detector"]
-    content = run.network("depth_detector", DetectorNetwork, DepthDetectorBatches(corpus), steps)
+    content = _train("depth_detector", DetectorNetwork, DepthDetectorBatches(corpus), run)
     detector = NetworkDetector(Runtime().load(content), depth_levels)
     build = partial(PoseNetwork, 48, (16, 32, 48, 80))
     predictor = partial(PosePredictor, view=depth_view)
     batches = DepthPoseBatches(corpus, 48)
-    return content, _train_predictor("depth_pose", build, start, batches, detector, predictor, run)
+    return content, _train_predictor("depth_pose", build, batches, detector, predictor, run)
+
+
+def _train(
+    name: str,
+    build: Callable[[], Trainable],
+    batches: PoseBatches | DetectorBatches,
+    run: Run,
+    until: float = 1.0,
+    stage: int = 0,
+) -> bytes:
+    return run.network(name, build, batches, schedule(name, run), until, stage)
 
 
 def _train_predictor(
     name: str,
     build: Callable[[], PoseNetwork],
-    start: bytes | None,
     batches: PoseBatches,
     detector: NetworkDetector,
     predictor: Callable[[Network], PosePredictor],
     run: Run,
 ) -> bytes:
     """With pauses to collect the false faces that still fool it."""
-    name, corpus, rate = stage_name(name, start), batches.corpus, 1.0
-    if start:
-        batches.hardness, rate = _LAST_HARDNESS, _TUNING_RATE
-        build = partial(restored, build, start, batches.draw(512, np.random.default_rng(0))[0])
-    train = partial(run.network, name, build, batches, STEPS[name], peak_rate=rate)
+    corpus, train = batches.corpus, partial(_train, name, build, batches, run)
+    if run.start:
+        batches.hardness = _LAST_HARDNESS
     corpus.lookalikes += run.lookalikes(name, corpus.scenes, detector)
     easy = len(corpus.lookalikes)
-    for until, fooled in _POSE_PAUSES[name].items():
+    for until, fooled in schedule(name, run).pauses.items():
         so_far = predictor(Runtime().load(train(until)))
         hard = run.lookalikes(f"{name}-{until:.0%}", corpus.scenes, detector, so_far, fooled)
         corpus.lookalikes += hard * max(2 * easy // max(len(hard), 1), 1)
     batches.hardness = _LAST_HARDNESS
     return train()
+
+
+def _relabelled(face: Face, teacher: PosePredictor) -> Face:
+    """The mean of its label and the teacher's reading, whose errors differ."""
+    if not math.isfinite(face.spread_deg):
+        return face
+    reading = teacher.predict_views(face.picture, face.region, 2)
+    if reading.error_rad > 0.1:  # a kind of face that the teacher has not learned
+        return face
+    return face._replace(rotation=nearest_rotation(face.rotation + reading.rotation))
 
 
 def _with_avatars(photographs: Corpus, heads: Path | None, count: int, run: Run) -> Corpus:
