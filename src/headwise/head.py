@@ -33,6 +33,7 @@ class Head:
         track_id: the person, for a tracked head.
         raw: for a tracked head, this frame's estimate before smoothing.
         box_index: which of the caller's `boxes` this head was found in.
+        face_visible: False when the pose was read from the side or back of the head.
 
     Raises:
         InputError: a field has a value that no head can have.
@@ -49,6 +50,7 @@ class Head:
     track_id: int | None = None
     raw: "Head | None" = None
     box_index: int | None = None
+    face_visible: bool = True
     # From the axes of the line of sight to those that `reference` names, where they differ.
     _from_sight: Array | None = None
 
