@@ -2,7 +2,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import accuracy, commands, models, papers
+from benchmarks import accuracy, commands, models, papers, people
 from benchmarks.harness import Bench
 
 PARTS = {
@@ -11,7 +11,7 @@ PARTS = {
         *(models.stills, models.tracking, models.depth, models.crowds),
         *(papers.features, papers.svr, papers.rvm, papers.leave_two_out),
         *(commands.startup, commands.video, commands.batch, commands.memory, commands.live),
-        *(accuracy.accuracy, accuracy.hard_cases),
+        *(accuracy.accuracy, accuracy.hard_cases, people.people, people.people_speed),
     )
 }
 

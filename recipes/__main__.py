@@ -8,7 +8,9 @@ from typer import Argument, Option
 
 from headwise.cli.console import say
 
-Data = Annotated[Path, Argument(help="The folder that holds train/, heads/ and traces/.")]
+Data = Annotated[
+    Path, Argument(help="The folder that holds train/, heads/, likeness/ and traces/.")
+]
 Output = Annotated[Path, Option("-o", "--output", help="The folder to write the model in.")]
 SHIPPED = Path(__file__).parents[1] / "src" / "headwise" / "shipped"
 
@@ -27,6 +29,21 @@ def networks(
 ) -> None:
     """default and accurate."""
     from recipes.networks import build
+
+    build(data, output, checkpoints, only, say)
+
+
+@app.command()
+def people(
+    data: Data,
+    output: Output = SHIPPED,
+    checkpoints: Annotated[Path, Option(help="Where the run is kept.")] = Path("runs/people"),
+    only: Annotated[
+        Literal["likeness", "whole-head"] | None, Option(help="Train just this network.")
+    ] = None,
+) -> None:
+    """The networks that tell people apart, and follow a head that turns away."""
+    from recipes.people import build
 
     build(data, output, checkpoints, only, say)
 

@@ -6,6 +6,7 @@ MAX_PIXELS = 150_000_000
 MAX_DEPTH_PIXELS = 25_000_000
 MAX_DEPTH_RUNS = 1_000_000
 MAX_BACKLOG_BYTES = 200_000_000  # of pictures that wait to be annotated
+MAX_LOOK_BACK_BYTES = 60_000_000  # of frames into which a new track is followed backwards
 MAX_MODEL_BYTES = 1_000_000_000  # unpacked
 MAX_TEXT_BYTES = 10_000_000  # a calibration, or a model's description
 

@@ -31,6 +31,7 @@ def batch(
     fov: options.Fov = None,
     rate: options.Rate = None,
     min_face: options.MinFace = None,
+    people: options.People = None,
     smoothing: options.Smoothing = "zero-lag",
     smoothing_strength: options.SmoothingStrength = 1.0,
     raw: options.Raw = False,
@@ -65,7 +66,9 @@ def batch(
     Estimator(model, min_face=min_face)  # a bad model fails once here, not in every job
     model = str(model_path(model).absolute()) if os.path.isfile(model) else model
     rig, alignment = options.make_rig(camera, fov), options.make_alignment(camera_tilt, neutral)
-    settings = Settings(model, min_face, rig, alignment, smoothing, None, rate, smoothing_strength)
+    settings = Settings(
+        model, min_face, rig, alignment, smoothing, None, rate, smoothing_strength, people
+    )
     questions = Questions(Rules.checked(away_deg, away_after, None, zones), min_confidence)
     asked = {"gestures": gestures, "attention": attention or zones, "openface": openface}
     names = [name for name in asked if asked[name]] + ["summary", "pairs"] * summarise

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self, TypeVar
 
 import typer
@@ -75,9 +75,13 @@ class Progress:
         self._bar.update(0, completed=done, total=total)
 
 
-def with_progress(items: Iterable[T], clip: Any, rows_on_screen: bool) -> Iterator[T]:
-    """A clip learns its length only once it is opened."""
-    with Progress(clip.name, "frames", bar_allowed=not rows_on_screen) as progress:
-        for done, item in enumerate(items, 1):
-            yield item
-            progress.update(done, clip.length)
+def progress_of(clip: Any, rows_on_screen: bool) -> Callable[[Iterable[T]], Iterator[T]]:
+    """For each pass over a clip's frames. A clip learns its length only once it is opened."""
+
+    def shown(items: Iterable[T]) -> Iterator[T]:
+        with Progress(clip.name, "frames", bar_allowed=not rows_on_screen) as progress:
+            for done, item in enumerate(items, 1):
+                yield item
+                progress.update(done, clip.length)
+
+    return shown

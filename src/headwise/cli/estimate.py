@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from headwise.cli import options
-from headwise.cli.console import Failures, complain, with_progress
+from headwise.cli.console import Failures, complain, progress_of
 from headwise.errors import InputError, UsageError
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ def estimate(
     fps: options.Fps = None,
     rate: options.Rate = None,
     min_face: options.MinFace = None,
+    people: options.People = None,
     smoothing: options.Smoothing = "zero-lag",
     smoothing_strength: options.SmoothingStrength = 1.0,
     raw: options.Raw = False,
@@ -74,7 +75,9 @@ def estimate(
     )
     rig, failures = options.make_rig(camera, fov, depth_camera, depth_scale), Failures()
     alignment = options.make_alignment(camera_tilt, neutral)
-    settings = Settings(model, min_face, rig, alignment, smoothing, fps, rate, smoothing_strength)
+    settings = Settings(
+        model, min_face, rig, alignment, smoothing, fps, rate, smoothing_strength, people
+    )
     reader = settings.reader(depth, colour=bool(annotate), notify=complain)
     clips = gather(reader, sources or [], failures)
     if layout == "openface" and sum(len(clip.sources) for clip in clips) > 1:
@@ -99,12 +102,12 @@ def estimate(
         sender = run.enter_context(closing(OpentrackSender(opentrack))) if opentrack else None
         with open_table(output, (openface or ours).columns) as write:
             for clip in clips:
-                results = process(clip, estimator, settings, failures)
+                progress = progress_of(clip, not output and sys.stdout.isatty())
                 with (
                     _drawing(annotations, clip, failures) as draw,
                     suppress(KeyboardInterrupt) if clip.live else nullcontext(),  # its normal end
                 ):
-                    for result in with_progress(results, clip, not output and sys.stdout.isatty()):
+                    for result in process(clip, estimator, settings, failures, progress):
                         frames += 1
                         rows = result.rows(ours)
                         for row in chain.from_iterable(map(openface, rows)) if openface else rows:

@@ -39,6 +39,9 @@ Fps = Annotated[
 Rate = Annotated[
     float | None, Option(metavar="HZ", help="Read at most this many frames in a second of video.")
 ]
+People = Annotated[
+    int | None, Option(min=1, metavar="N", help="How many people each video shows, if you know.")
+]
 MinFace = Annotated[float | None, Option(metavar="PX", help="The smallest face to look for.")]
 Threads = Annotated[int, Option(min=1, help="Cores for the model.")]
 CameraTilt = Annotated[

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from headwise.cli.console import Failures, complain, with_progress
+from headwise.cli.console import Failures, complain, progress_of
 from headwise.cli.inputs import protect
 from headwise.errors import InputError, UsageError
 from headwise.estimation.estimator import Estimator
@@ -49,7 +49,7 @@ class Videos:
             self.clips = gather(settings.reader(depth, notify=complain), others, self.failures)
         elif depth or settings != Settings():
             raise UsageError(
-                "a table's poses are already made: give the model, camera and rate to `estimate`"
+                "a table's poses are already made: give the options that make them to `estimate`"
             )
         if still := next((clip for clip in self.clips if not clip.timed), None):
             raise UsageError(f"{still.name}: is not a video; give --fps for a folder of frames")
@@ -116,8 +116,8 @@ class Videos:
         return self._settings.estimator()
 
     def frames(self, clip: Clip) -> Iterator[FrameResult]:
-        results = process(clip, self._estimator, self._settings, self.failures)
-        return with_progress(results, clip, clip.live and sys.stdout.isatty())
+        progress = progress_of(clip, clip.live and sys.stdout.isatty())
+        return process(clip, self._estimator, self._settings, self.failures, progress)
 
     def tracked(self, clip: Clip) -> PoseTable:
         """The table that `estimate` would write. Ctrl-C is how a stream ends."""

@@ -12,9 +12,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from headwise.arrays import Box
+from headwise.arrays import Array, Box
 from headwise.depth.fusion import ShapeMemory
 from headwise.errors import InputError, UsageError
+from headwise.estimation import whole_heads
 from headwise.estimation.alignment import Alignment
 from headwise.estimation.loading import load_stages
 from headwise.estimation.pipeline import Pipeline, Sighting
@@ -26,6 +27,8 @@ from headwise.io.archive import SHIPPED, Archive, open_archive
 from headwise.io.depth import DepthLike
 from headwise.io.frames import Rig
 from headwise.io.images import ImageLike, as_still
+from headwise.neural import people
+from headwise.neural.likeness import LikenessOdds
 from headwise.neural.runtime import Runtime
 
 _NO_LIMIT = nullcontext()
@@ -70,17 +73,17 @@ class Estimator:
         cv2.setNumThreads(threads)
         archive = model if isinstance(model, Archive) else open_archive(model)
         name = "the model" if model is archive else model
-        stages = load_stages(archive, Runtime(threads, tuple(providers)), name)
+        self._runtime = Runtime(threads, tuple(providers))
+        stages = load_stages(archive, self._runtime, name)
         self.threads, self.min_face = threads, min_face
         self.alignment = alignment or Alignment()
         self._pipeline, self._uses_blas = Pipeline(stages), stages.uses_blas
         # Another process may not have the file.
-        self._model, self._providers = model if model in SHIPPED else archive, tuple(providers)
+        self._model = model if model in SHIPPED else archive
 
     def __reduce__(self) -> tuple[Any, ...]:
-        rebuild = partial(
-            Estimator, min_face=self.min_face, providers=self._providers, alignment=self.alignment
-        )
+        options = {"providers": self._runtime.providers, "alignment": self.alignment}
+        rebuild = partial(Estimator, min_face=self.min_face, **options)  # type: ignore[arg-type]
         return rebuild, (self._model, self.threads)
 
     def estimate(
@@ -88,6 +91,7 @@ class Estimator:
         image: ImageLike | None = None,
         *,
         boxes: Iterable[Sequence[float]] | None = None,
+        assume_head: bool = False,
         depth: DepthLike | None = None,
         camera: Camera | None = None,
         depth_camera: Camera | None = None,
@@ -99,6 +103,8 @@ class Estimator:
         Args:
             image: a path, a PIL image, or an array that is grey, RGB or RGBA.
             boxes: (x, y, w, h) from another detector. A box without a face gives no head.
+            assume_head: each box bounds a whole head, from any side, and gives one result. Where
+                no face is found, the pose is rougher and `face_visible` is False.
             depth: a path or an array; whole millimetres, or floats in millimetres or metres.
             camera: puts the results in its axes and adds positions.
             depth_camera: for depth that is not registered to the picture.
@@ -111,9 +117,10 @@ class Estimator:
 
         Raises:
             InputError: an input cannot be read, or they do not belong together.
+            UsageError: `assume_head` is given without boxes or without a picture.
         """
         frame = Rig(camera, depth_camera, depth_scale).frame(image, depth, bgr=bgr)
-        return self.estimate_frame(frame, boxes)
+        return self.estimate_frame(frame, boxes, assume_head)
 
     def estimate_batch(self, images: Iterable[ImageLike], **options: Any) -> list[list[Head]]:
         """`estimate` for many pictures, `threads` at a time.
@@ -138,23 +145,37 @@ class Estimator:
         return results
 
     def estimate_frame(
-        self, frame: Frame, boxes: Iterable[Sequence[float]] | None = None
+        self,
+        frame: Frame,
+        boxes: Iterable[Sequence[float]] | None = None,
+        assume_head: bool = False,
     ) -> list[Head]:
         """`estimate`, for a frame that one of headwise's readers has put together.
 
         Args:
             frame: a picture or depth, with their cameras.
             boxes: as for `estimate`.
+            assume_head: as for `estimate`.
 
         Returns:
             What `estimate` does.
         """
+        if assume_head and (boxes is None or frame.image is None):
+            raise UsageError("assume_head needs a picture, and boxes round the heads in it")
         if boxes is None:
             found = sorted(self.find(frame), key=lambda sighting: -sighting.region.side)
             return [self.alignment.apply(sighting.head) for sighting in found]
-        inside = {n: box for n, box in enumerate(map(_checked, boxes)) if _touches(box, frame)}
+        given = list(map(_checked, boxes))
+        inside = {n: box for n, box in enumerate(given) if _touches(box, frame)}
+        if assume_head and (outside := [box for box in given if not _touches(box, frame)]):
+            raise InputError(f"the head's box {outside[0]} lies outside the picture")
         with self._limiting_threads(frame):
             seen = self._pipeline.in_boxes(frame, list(inside.values())) if inside else []
+        if assume_head:
+            reader = people.whole_head_reader(self._runtime)
+            seen = [
+                whole_heads.in_box(reader, frame, *both) for both in zip(given, seen, strict=True)
+            ]
         return [
             self.alignment.apply(changed(sighting.head, box_index=index))
             for index, sighting in zip(inside, seen, strict=True)
@@ -187,6 +208,38 @@ class Estimator:
         """
         with self._limiting_threads(frame):
             return self._pipeline.follow(frame, expected, memory)
+
+    def follow_head(self, frame: Frame, expected: Region, last: Head) -> Sighting | None:
+        """`follow`, for a head that has turned so far that it shows no face.
+
+        Args:
+            frame: a picture, with its camera. Depth is not used.
+            expected: as for `follow`.
+            last: the head as it was last seen.
+
+        Returns:
+            The head without `alignment`, or None if what is there is not a head.
+        """
+        return whole_heads.follow(people.whole_head_reader(self._runtime), frame, expected, last)
+
+    def likeness(self, frame: Frame, sighting: Sighting) -> Array | None:
+        """What a tracker tells people apart by. It is not meant for recognising anybody.
+
+        Args:
+            frame: a picture.
+            sighting: a face in it.
+
+        Returns:
+            A vector for `likeness_odds`; None for a head that only depth showed.
+        """
+        if frame.image is None or sighting.head.evidence == "depth":
+            return None
+        return people.likeness_reader(self._runtime).vector(frame.image, sighting.region)
+
+    @property
+    def likeness_odds(self) -> LikenessOdds:
+        """Compares the vectors from `likeness`."""
+        return people.likeness_reader(self._runtime).odds
 
     def _limiting_threads(self, frame: Frame) -> AbstractContextManager[Any]:
         """NumPy's matrix products would otherwise take every core."""

@@ -13,7 +13,7 @@ from headwise.frame import Frame
 from headwise.geometry.crop import Region
 from headwise.geometry.placement import Placement
 from headwise.head import Head, in_axes
-from headwise.stages import Face, Locator, Model
+from headwise.stages import Face, Locator, Model, Pose
 
 
 class Sighting(NamedTuple):
@@ -23,11 +23,13 @@ class Sighting(NamedTuple):
         head: relative to the camera, or to the line of sight where there is none.
         region: the square of the picture from which the face was read.
         sure: whether the evidence is such as clutter very seldom gives.
+        easing: whether a tracker held the rotation back, so that it made no jump.
     """
 
     head: Head
     region: Region
     sure: bool
+    easing: bool = False
 
 
 Search: TypeAlias = Callable[[Locator, Frame, Callable[[Region], Region]], Sequence[Face | None]]
@@ -124,11 +126,19 @@ class Pipeline:
 
 
 def _measured(model: Model, view: Frame, face: Face) -> Sighting | None:
+    pose = model.measure(view, face)
+    return pose and sighting_of(view, face, pose)
+
+
+def sighting_of(view: Frame, face: Face, pose: Pose, face_visible: bool = True) -> Sighting:
     """A camera changes the axes and adds a position. It has no part in what was seen."""
-    if (pose := model.measure(view, face)) is None:
-        return None
     head = Head(
-        pose.box, face.confidence, pose.rotation, sigma_deg=pose.sigma_deg, evidence=pose.evidence
+        pose.box,
+        face.confidence,
+        pose.rotation,
+        sigma_deg=pose.sigma_deg,
+        evidence=pose.evidence,
+        face_visible=face_visible,
     )
     if view.camera:
         sight = view.camera.sight(face.region.x, face.region.y)

@@ -17,6 +17,8 @@ HEAD_RADIUS_MM = 100.0
 REGION_SIDE_MM = 190.0
 EYES_BEHIND_SURFACE_MM = 10.0  # behind the median depth of the middle of the face
 CENTRE_FROM_EYES_MM = np.array((0.0, 30.0, 36.0))
+HEAD_SIDE_MM = 330.0  # of the square that holds a whole head, from any side
+_HEAD_FROM_FACE_MM = np.array((0.0, 0.0, 70.0)) - CENTRE_FROM_EYES_MM
 _HALF_AXES = np.array((76.0, 90.0, 72.0)) / REGION_SIDE_MM  # of the ellipsoid that a box bounds
 
 
@@ -24,6 +26,20 @@ def region_from_eyes(eyes_x: float, eyes_y: float, radius_px: float, rotation: A
     px_per_mm = radius_px / HEAD_RADIUS_MM
     dx, dy, _ = (rotation @ CENTRE_FROM_EYES_MM * px_per_mm).tolist()
     return Region(eyes_x + dx, eyes_y + dy, REGION_SIDE_MM * px_per_mm, twist(rotation))
+
+
+def head_region(face: Region, rotation: Array) -> Region:
+    """The square about the whole head. It does not turn: from behind, twist has no meaning."""
+    px_per_mm = face.side / REGION_SIDE_MM
+    dx, dy, _ = (rotation @ _HEAD_FROM_FACE_MM * px_per_mm).tolist()
+    return Region(face.x + dx, face.y + dy, HEAD_SIDE_MM * px_per_mm)
+
+
+def face_region(head: Region, rotation: Array) -> Region:
+    """The inverse of `head_region`."""
+    px_per_mm = head.side / HEAD_SIDE_MM
+    dx, dy, _ = (rotation @ _HEAD_FROM_FACE_MM * px_per_mm).tolist()
+    return Region(head.x - dx, head.y - dy, REGION_SIDE_MM * px_per_mm, twist(rotation))
 
 
 def _half_extents(rotation: Array) -> tuple[float, float]:

@@ -18,7 +18,7 @@ from headwise.limits import MAX_MODEL_BYTES, MAX_TEXT_BYTES
 FORMAT_VERSION = 2
 SUFFIX = ".headwise"
 SHIPPED = ("default", "accurate", "svr", "svr-rgbd", "rvm", "rvm-cascade")
-_SHIPPED_FOLDER = Path(__file__).parents[1] / "shipped"
+SHIPPED_FOLDER = Path(__file__).parents[1] / "shipped"
 
 
 @dataclass
@@ -54,7 +54,7 @@ class Archive:
 
 
 def model_path(model: str | PathLike[str]) -> Path:
-    path = _SHIPPED_FOLDER / f"{model}{SUFFIX}" if model in SHIPPED else Path(model)
+    path = SHIPPED_FOLDER / f"{model}{SUFFIX}" if model in SHIPPED else Path(model)
     if not path.is_file():
         raise ModelError(f"{model}: is neither a model file nor one of {', '.join(SHIPPED)}")
     return path

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from headwise.arrays import Array, Log, silent
 from headwise.errors import InputError, UsageError, reading, require
@@ -27,8 +27,13 @@ if TYPE_CHECKING:
 Pair: TypeAlias = tuple[Path | None, Path | None]
 """A picture and its depth; either may be absent."""
 
-_Moment: TypeAlias = tuple[int, float | None, Array, Callable[[], Any] | None]
-"""A frame's number, time and pixels, and what to draw on if that is more than the pixels."""
+
+class _Moment(NamedTuple):
+    number: int
+    time_s: float | None
+    pixels: Array
+    colour: Callable[[], Array] | None = None
+    picture: Callable[[], Any] | None = None
 
 
 @dataclass
@@ -219,7 +224,7 @@ class Reader:
         self, name: str, moments: Iterable[_Moment], depths: list[Path] | None = None
     ) -> Iterator[Frame | InputError]:
         rig, index = self.rig, -1
-        for index, time_s, pixels, picture in moments:
+        for index, time_s, pixels, colour, picture in moments:
             with reading(name, "a video"):
                 rig = rig.sized_for(pixels)
             depth = depths[index] if depths and index < len(depths) else None
@@ -230,7 +235,7 @@ class Reader:
                     raise
                 frame = rig.frame(pixels, None, name, index, time_s)
                 yield error  # a bad depth file costs only itself
-            yield replace(frame, picture=picture) if picture else frame
+            yield replace(frame, colour=colour, picture=picture) if colour else frame
         if depths and (index >= len(depths) or (index + 1 < len(depths) and not self.rate)):
             raise InputError(
                 f"{name}: has {index + 1} frames but {len(depths)} depth files, "
@@ -241,7 +246,8 @@ class Reader:
         for decoded in frames:
             with reading(name, "a video"):
                 grey = decoded.grey()
-            yield decoded.index, decoded.time_s, grey, decoded.itself if self.colour else None
+            picture = decoded.itself if self.colour else None
+            yield _Moment(decoded.index, decoded.time_s, grey, decoded.rgb, picture)
 
     def _pages(self, path: Path) -> Iterator[_Moment]:
         sampler = Sampler(self.rate)
@@ -251,13 +257,13 @@ class Reader:
             elif self.fps and time_s and index == 1 and abs(time_s * self.fps - 1) > 0.05:
                 raise InputError(f"{path}: is an animation with its own times; leave out --fps")
             if sampler.wants(time_s):
-                yield index, time_s, pixels, colour
+                yield _Moment(index, time_s, pixels, colour)
 
     def _webcam(self, number: int) -> Iterator[_Moment]:
         sampler = Sampler(self.rate)
         for index, (time_s, pixels) in enumerate(webcam_frames(number)):
             if sampler.wants(time_s):
-                yield index, time_s, pixels, None
+                yield _Moment(index, time_s, pixels)
 
 
 def _require_av() -> None:

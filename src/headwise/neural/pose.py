@@ -32,17 +32,22 @@ class Prediction(NamedTuple):
 
 
 class PosePredictor:
+    """With `turns`, the corrected crop is turned to set the face upright."""
+
     def __init__(
-        self, network: Network, view: Callable[[Array, Region, int], Array] = crop
+        self,
+        network: Network,
+        view: Callable[[Array, Region, int], Array] = crop,
+        turns: bool = True,
     ) -> None:
-        self._network, self._view = network, view
+        self._network, self._view, self._turns = network, view, turns
         self._size: int = network.input_shape[-1]
         if network.output_shape[1:] != [_OUTPUTS] or network.input_shape[1:3] != [1, self._size]:
             raise ModelError("its pose network has inputs or outputs of the wrong shape")
 
     def predict(self, picture: Array, region: Region) -> Prediction:
         pixels = self._view(picture, region, self._size)
-        return _decode(self._network.run(pixels[None, None])[0].tolist(), region)
+        return _decode(self._network.run(pixels[None, None])[0].tolist(), region, self._turns)
 
     def predict_views(self, picture: Array, region: Region, count: int) -> Prediction:
         """The mean of an even number of views."""
@@ -50,13 +55,14 @@ class PosePredictor:
         outputs = self._network.run(crops)
         outputs[len(regions) :, (1, 2, 3, 6)] *= -1  # undo the mirror
         predictions = [
-            _decode(row, seen) for row, seen in zip(outputs.tolist(), regions * 2, strict=True)
+            _decode(row, seen, self._turns)
+            for row, seen in zip(outputs.tolist(), regions * 2, strict=True)
         ]
         rotation = rotations.nearest_rotation(np.sum([r.rotation for r in predictions], axis=0))
         x, y, side, error, score = np.mean(
             [(*r.region[:3], r.error_rad, r.score) for r in predictions], axis=0
         ).tolist()
-        found = Region(x, y, side, rotations.twist(rotation))
+        found = Region(x, y, side, rotations.twist(rotation) if self._turns else region.angle)
         return Prediction(found, rotation, error, score, predictions[0].crop_error)
 
     def embed(self, picture: Array, region: Region) -> Array:
@@ -76,7 +82,7 @@ class PosePredictor:
         return regions, np.concatenate((crops, crops[:, :, ::-1]))[:, None]
 
 
-def _decode(outputs: list[float], seen: Region) -> Prediction:
+def _decode(outputs: list[float], seen: Region, turns: bool) -> Prediction:
     """Plain floats: on eleven numbers they are several times as fast as NumPy."""
     ax, ay, az, bx, by, bz, u, v, zoom, log_error, logit = outputs
     length = math.hypot(ax, ay, az) or 1.0
@@ -85,7 +91,7 @@ def _decode(outputs: list[float], seen: Region) -> Prediction:
     length = math.hypot(cx, cy, cz) or 1.0
     cx, cy, cz = cx / length, cy / length, cz / length
     bx, by, bz = cy * az - cz * ay, cz * ax - cx * az, cx * ay - cy * ax
-    tilt = math.atan2(ay - bx, ax + by)
+    tilt = math.atan2(ay - bx, ax + by) if turns else 0.0
     cos, sin = math.cos(seen.angle), math.sin(seen.angle)
     rotation = np.array(
         (

@@ -24,6 +24,7 @@ class Provenance:
         smoothing: `zero-lag`, `live` or `none`; None for stills.
         smoothing_strength: where it is not 1.
         min_face: in pixels.
+        people: how many people the user said there are.
         fps: the rate given for pictures or for a stream without times.
         rate: the most frames that were read in a second of video.
         fov: the horizontal field of view in degrees.
@@ -42,6 +43,7 @@ class Provenance:
     smoothing: str | None = None
     smoothing_strength: float | None = None
     min_face: float | None = None
+    people: float | None = None
     fps: float | None = None
     rate: float | None = None
     fov: float | None = None

@@ -18,6 +18,7 @@ from headwise.io.clips import Reader
 from headwise.io.frames import Rig
 from headwise.io.rows import printable
 from headwise.poses.provenance import Numbers, Provenance
+from headwise.tracking.register import check_count
 
 Smoothing: TypeAlias = Literal["zero-lag", "live", "none"]
 CameraLike: TypeAlias = Camera | str | PathLike[str] | None
@@ -33,6 +34,7 @@ class Settings:
     fps: float | None = None
     rate: float | None = None
     smoothing_strength: float = 1.0
+    people: int | None = None
 
     def __post_init__(self) -> None:
         if self.smoothing not in get_args(Smoothing):
@@ -40,7 +42,12 @@ class Settings:
             raise UsageError(f"smoothing is one of {choices}, got {self.smoothing!r}")
         if not 0 <= self.smoothing_strength < math.inf:
             raise UsageError(f"the smoothing strength is 0 or more, got {self.smoothing_strength}")
+        check_count(self.people)
         self.reader()  # checks the rates
+
+    @property
+    def filter_strength(self) -> float:
+        return 0.0 if self.smoothing == "none" else self.smoothing_strength
 
     def reader(self, depth: str | None = None, **options: Any) -> Reader:
         return Reader(self.rig, depth, self.fps, rate=self.rate, **options)
@@ -73,6 +80,7 @@ class Settings:
             smoothing=smoothing,
             smoothing_strength=strength if smoothing and strength != 1 else None,
             min_face=self.min_face,
+            people=self.people if smoothing else None,
             fps=self.fps,
             rate=self.rate,
             fov=rig.fov_deg,

@@ -18,6 +18,7 @@ from headwise.recording.sources import gather
 def track(
     source: str | PathLike[str] | Iterable[str | PathLike[str]] | None = None,
     *,
+    people: int | None = None,
     model: str | PathLike[str] = "default",
     camera: CameraLike = None,
     fov: float | None = None,
@@ -41,6 +42,7 @@ def track(
     Args:
         source: a video, picture, folder or pattern, or a list of them. A camera, such as
             `"webcam"` or an `rtsp://` address, is read until Ctrl-C. None reads `depth` alone.
+        people: how many people each video shows, if that is known.
         model: a shipped model's name, or a model file.
         camera: a `Camera` or a calibration file. It puts the results in its axes, with positions.
         fov: the horizontal field of view in degrees, in place of `camera`.
@@ -90,6 +92,7 @@ def track(
         fps,
         rate,
         smoothing_strength,
+        people,
     )
     named = [source] if isinstance(source, str | PathLike) else source or []
     reader = settings.reader(None if depth is None else os.fspath(depth))

@@ -9,7 +9,7 @@ from headwise.arrays import Array
 from headwise.frame import Frame
 from headwise.geometry.crop import Region, crop, to_grey
 
-_CUT_LIKENESS = 0.55
+_CUT_CORRELATION, _CHANGE_CORRELATION = 0.55, 0.85
 
 
 class Scene(NamedTuple):
@@ -33,11 +33,16 @@ def _thumbnail(pixels: Array | None) -> Array | None:
 
 
 def portrait(pixels: Array, region: Region) -> Array:
-    return crop(pixels, region, 12)
+    return crop(pixels, Region(*region[:3]), 12)
 
 
-def likeness(a: Array, b: Array) -> float:
-    """Correlation, from -1 to 1, which a change of exposure leaves alone."""
+def unchanged(before: Array, after: Array) -> bool:
+    """Whether two portraits differ no more than one face does from frame to frame."""
+    return _correlation(before, after) > _CHANGE_CORRELATION
+
+
+def _correlation(a: Array, b: Array) -> float:
+    """From -1 to 1. A change of exposure leaves it alone."""
     first, second = (picture.ravel() - picture.mean() for picture in (a, b))
     return float(first @ second) / (math.sqrt(float(first @ first) * float(second @ second)) + 1e-6)
 
@@ -45,4 +50,4 @@ def likeness(a: Array, b: Array) -> float:
 def _alike(a: Array | None, b: Array | None) -> bool:
     if a is None or b is None or a.dtype != b.dtype:
         return False
-    return cv2.norm(a, b, cv2.NORM_L1) < 12 * a.size or likeness(a, b) > _CUT_LIKENESS
+    return cv2.norm(a, b, cv2.NORM_L1) < 12 * a.size or _correlation(a, b) > _CUT_CORRELATION

@@ -14,7 +14,7 @@ _SPEED_HZ = 1.6  # the cut-off of the speed estimate
 _TURNING_RAD_S = math.radians(7.0)  # each such speed adds to the cut-off, squared
 _MOVING_MM_S = 40.0
 _JUMP_RAD = math.radians(2.5)  # a step that noise does not make opens the filter at once
-_LOOK_AHEAD_S = 0.5
+_LOOK_AHEAD_S, _FORGET_S = 0.5, 60.0
 
 F = TypeVar("F")
 
@@ -31,14 +31,14 @@ class PoseFilter:
     """
 
     def __init__(self, head: Head, time_s: float, strength: float = 1.0) -> None:
-        self._raw, self._time_s, self._strength = head, time_s, strength
+        self._raw, self.time_s, self._strength = head, time_s, strength
         self._matrix, self._position = head.line_of_sight_matrix, head.position_mm
         self._behind = self._spin = (0.0, 0.0, 0.0)
         self._velocity = np.zeros(3)
 
     def update(self, head: Head, time_s: float, **fields: Any) -> Head:
         """`head` smoothed, and with these other `fields`. Time may also run backwards."""
-        elapsed, self._time_s = max(abs(time_s - self._time_s), 1e-6), time_s
+        elapsed, self.time_s = max(abs(time_s - self.time_s), 1e-6), time_s
         gain = _share(_SPEED_HZ, elapsed)
         x, y, z = rotations.to_rotvec(head.line_of_sight_matrix @ self._matrix.T).tolist()
         (bx, by, bz), (sx, sy, sz) = self._behind, self._spin
@@ -62,6 +62,22 @@ class PoseFilter:
             self._position = self._position + share * (position - self._position)
         self._raw = head
         return with_pose(head, self._matrix, position_mm=self._position, **fields)
+
+
+def filtered(
+    frames: Iterable[tuple[F, float, list[Head]]], strength: float = 1.0
+) -> Iterator[tuple[F, float, list[Head]]]:
+    """Each track's heads through its own filter, with `raw`. Takes and gives as `without_lag`."""
+    filters: dict[int | None, PoseFilter] = {}
+    for frame, time_s, heads in frames:
+        if not strength:
+            yield frame, time_s, [changed(head, raw=head) for head in heads]
+            continue
+        if new := [head for head in heads if head.track_id not in filters]:
+            filters = {n: f for n, f in filters.items() if time_s - f.time_s < _FORGET_S}
+        for head in heads if new else ():
+            filters.setdefault(head.track_id, PoseFilter(head, time_s, strength))
+        yield frame, time_s, [filters[h.track_id].update(h, time_s, raw=h) for h in heads]
 
 
 def without_lag(

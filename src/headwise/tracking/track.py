@@ -1,38 +1,35 @@
-"""One person's state between frames."""
+"""One head, for as long as there is no doubt that it is the same."""
 
 import math
 
-from headwise.arrays import Array
 from headwise.depth.fusion import ShapeMemory
-from headwise.estimation.alignment import Alignment
 from headwise.estimation.pipeline import Sighting
 from headwise.geometry.crop import Region
-from headwise.tracking.appearance import Scene, likeness, portrait
-from headwise.tracking.smoothing import PoseFilter
+from headwise.tracking.appearance import Scene
+from headwise.tracking.looks import Looks
 
 _VELOCITY_MEMORY_S = 0.12
 
 
 class Track:
     def __init__(
-        self,
-        identity: int,
-        sighting: Sighting,
-        time_s: float,
-        pixels: Array,
-        scene: Scene,
-        smoothing: float,
+        self, number: int, sighting: Sighting, time_s: float, scene: Scene, looks: Looks
     ) -> None:
-        self.identity, self.sighting, self.seen_s, self.scene = identity, sighting, time_s, scene
-        self.memory, self.filter = ShapeMemory(), PoseFilter(sighting.head, time_s, smoothing)
-        self.alignment: Alignment | None = None  # this person's own zero
+        self.number, self.sighting, self.scene = number, sighting, scene
+        self.started_s = self.seen_s = self.sampled_s = time_s
+        self.looks, self.samples = looks, 1
+        self.confirmed = sighting.sure  # by the detector
+        self.memory = ShapeMemory()
         self._missed_s: float | None = None  # the first frame without them
         self._region, self._vx, self._vy = sighting.region, 0.0, 0.0
-        self.remember_looks(pixels)
 
     @property
     def lost(self) -> bool:
         return self._missed_s is not None
+
+    def add_looks(self, looks: Looks, time_s: float) -> None:
+        self.looks, self.sampled_s = self.looks.joined(looks), time_s
+        self.samples += 1
 
     def lose(self, time_s: float, keep_moving: bool = True) -> None:
         if self._missed_s is None:
@@ -52,9 +49,6 @@ class Track:
 
         self.sighting = self.sighting._replace(region=scaled(self.sighting.region))
         self._region, self._vx, self._vy = scaled(self._region), self._vx * across, self._vy * down
-
-    def remember_looks(self, pixels: Array) -> None:
-        self._portrait = portrait(pixels, self.sighting.region)
 
     def expected(self, time_s: float) -> Region:
         x, y, side, angle, _ = self._region
@@ -83,10 +77,6 @@ class Track:
             math.dist(region[:2], onward[:2]), math.dist(region[:2], last[:2]) + 0.2 * last.side
         )
         return moved / last.side + 1.5 * abs(math.log(region.side / last.side))
-
-    def mismatch(self, region: Region, time_s: float, pixels: Array) -> float:
-        looks = likeness(self._portrait, portrait(pixels, region))
-        return self.distance(region, time_s) + 1.5 * (1 - looks)
 
     def has_left(self, time_s: float, width: int, height: int) -> bool:
         """Lost at an edge of the picture, and heading out of it."""

@@ -2,28 +2,24 @@
 
 import math
 import time
-from itertools import combinations, count
 
 from headwise.errors import InputError, UsageError
 from headwise.estimation.alignment import Alignment
 from headwise.estimation.estimator import Estimator
-from headwise.estimation.pipeline import Sighting
 from headwise.frame import Frame
 from headwise.geometry.camera import Camera
-from headwise.geometry.regions import coincide
 from headwise.head import Head, changed
 from headwise.io.depth import DepthLike
 from headwise.io.frames import Rig
 from headwise.io.images import ImageLike
-from headwise.tracking.appearance import Scene
+from headwise.tracking.follower import DETECT_WITHIN_S, REMEMBER_S, Follower
+from headwise.tracking.register import Register, check_count
+from headwise.tracking.smoothing import PoseFilter
 from headwise.tracking.track import Track
-
-_MOST_DISTANCE, _MOST_MISMATCH = 2.5, 2.6  # for a lost track to take a detection
-_LOST_SEARCH_S = 0.1
 
 
 class Tracker:
-    """Gives heads ids and steadies their poses. Use one for each stream, from one thread.
+    """Gives each person an id and steadies their poses. Use one for each stream, from one thread.
 
     Args:
         estimator: which model and options to use; by default, `Estimator()`.
@@ -31,7 +27,9 @@ class Tracker:
             as steady at rest and later in motion, 0 or False for not at all. `head.raw` has the
             unfiltered estimate either way.
         detect_within_s: a newcomer is picked up within this time.
-        remember_s: how long a hidden head keeps its id.
+        remember_s: how long a hidden head is expected where it was. After that, only its looks
+            give it its id back.
+        people: how many people there are, if that is known.
 
     Attributes:
         alignment: the estimator's, until `recentre` changes it.
@@ -46,20 +44,20 @@ class Tracker:
         estimator: Estimator | None = None,
         *,
         smooth: bool | float = True,
-        detect_within_s: float = 0.5,
-        remember_s: float = 1.5,
+        detect_within_s: float = DETECT_WITHIN_S,
+        remember_s: float = REMEMBER_S,
+        people: int | None = None,
     ) -> None:
         if not 0 <= smooth < math.inf:
             raise UsageError(f"the strength of smoothing is 0 or more, got {smooth}")
+        check_count(people)
         self.estimator = estimator or Estimator()
         self.alignment = self.estimator.alignment
         self._strength = float(smooth)
-        self._detect_within_s, self._remember_s = detect_within_s, remember_s
-        self._identities = count()
-        self._tracks: list[Track] = []
-        self._visible: dict[Track, Head] = {}
-        self._time_s = self._searched_s = -math.inf
-        self._size = (0, 0)
+        self._follower, self._register = Follower(detect_within_s, remember_s), Register(people)
+        self._filters: dict[Track, PoseFilter] = {}
+        self._alignments: dict[int | None, Alignment] = {}
+        self._visible: dict[int, Head] = {}
 
     def update(
         self,
@@ -105,35 +103,31 @@ class Tracker:
         now = time.monotonic() if frame.time_s is None else float(frame.time_s)
         if not math.isfinite(now):
             raise InputError(f"time_s must be a finite number, got {now}")
-        step, self._time_s = now - self._time_s, now
-        self._carry_over(frame, now, step)
-        scene = Scene.of(frame)
-        followed = self._follow(frame, now, scene)
-        if self._search_is_due(now, step, followed):
-            self._search(frame, now, scene, followed)
-        self._tracks = [t for t in self._tracks if not (t.lost and t.has_left(now, *self._size))]
-        self._visible = {t: self._result(t, now) for t in self._tracks if not t.lost}
-        return [self._alignment_of(track).apply(head) for track, head in self._visible.items()]
+        in_view = self._follower.step(self.estimator, frame, now)
+        identities = self._register.identify(in_view, self.estimator.likeness_odds)
+        self._filters = {t: f for t, f in self._filters.items() if t in self._follower.tracks}
+        self._visible = {identities[t]: self._result(t, identities[t], now) for t in in_view}
+        return [self.alignment_of(n).apply(self._visible[n]) for n in sorted(self._visible)]
 
     def recentre(self, track_id: int | None = None) -> bool:
         """Make one person's present pose their zero. Other people's angles stay as they are.
 
         Args:
-            track_id: the person; by default the largest head. If that is the only person
-                known, the zero also holds for later ids, as when they leave and come back.
+            track_id: the person; by default the largest head. If nobody else is there, the zero
+                also holds for later ids, in case they come back and are not recognised.
 
         Returns:
             False if that person is not in view.
         """
-        chosen = [track for track in self._visible if track_id in (None, track.identity)]
-        if not chosen:
+        if not (chosen := [n for n in self._visible if track_id in (None, n)]):
             return False
-        track = max(chosen, key=lambda track: track.sighting.region.side)
-        centred = self.alignment.centred_on(self._visible[track])
-        if track_id is None and len(self._tracks) == 1:
-            self.alignment, track.alignment = centred, None
+        person = max(chosen, key=lambda n: max(self._visible[n].box[2:]))
+        centred = self.alignment.centred_on(self._visible[person])
+        if track_id is None and len(self._follower.tracks) == 1:
+            self.alignment = centred
+            self._alignments.pop(person, None)
         else:
-            track.alignment = centred
+            self._alignments[person] = centred
         return True
 
     def undo_recentre(self, track_id: int | None = None) -> None:
@@ -142,10 +136,9 @@ class Tracker:
         Args:
             track_id: the person; by default everybody.
         """
-        centred = [t for t in self._tracks if t.alignment and track_id in (None, t.identity)]
-        for track in centred:
-            track.alignment = None
-        if track_id is None or not centred:
+        if track_id is None:
+            self._alignments.clear()
+        if track_id is None or not self._alignments.pop(track_id, None):
             self.alignment = self.estimator.alignment
 
     def alignment_of(self, track_id: int | None) -> Alignment:
@@ -157,84 +150,12 @@ class Tracker:
         Returns:
             Their own alignment if they were recentred, and otherwise `alignment`.
         """
-        own = (self._alignment_of(track) for track in self._tracks if track.identity == track_id)
-        return next(own, self.alignment)
+        return self._alignments.get(track_id, self.alignment)
 
-    def _alignment_of(self, track: Track) -> Alignment:
-        return track.alignment or self.alignment
-
-    def _carry_over(self, frame: Frame, now: float, step: float) -> None:
-        """Keep what still holds of the tracks at this frame's time and size."""
-        height, width = frame.pixels.shape[:2]
-        if step < 0:  # a seek or a replay
-            self._tracks, self._searched_s = [], -math.inf
-        self._tracks = [t for t in self._tracks if t.hidden_for(now) <= self._remember_s]
-        if (width, height) != self._size:
-            for track in self._tracks:
-                track.rescale(width / self._size[0], height / self._size[1])
-            self._size, self._searched_s = (width, height), -math.inf
-        # Nobody is known to have left while nothing was shown, as in a time lapse. But anybody
-        # may have taken their place, so they must be matched again.
-        if step > self._remember_s:
-            for track in self._tracks:
-                track.lose(now, keep_moving=False)
-
-    def _follow(self, frame: Frame, now: float, scene: Scene) -> dict[Track, Sighting]:
-        followed = {}
-        for track in self._tracks:
-            if (
-                not track.lost
-                and scene.continues(track.scene)
-                and (seen := self.estimator.follow(frame, track.expected(now), track.memory))
-            ):
-                followed[track] = seen
-        # When one head passes before another, both tracks settle on the one in front.
-        for a, b in combinations(list(followed), 2):
-            if a in followed and b in followed and coincide(followed[a].region, followed[b].region):
-                del followed[
-                    max(a, b, key=lambda t: t.mismatch(followed[t].region, now, frame.pixels))
-                ]
-        for track in self._tracks:
-            if track in followed:
-                track.see(followed[track], now, scene)
-            elif not track.lost:
-                self._searched_s = -math.inf
-                track.lose(now)
-        return followed
-
-    def _search_is_due(self, now: float, step: float, followed: dict[Track, Sighting]) -> bool:
-        waited = now - self._searched_s
-        if not followed:
-            return True
-        if len(followed) < len(self._tracks):
-            return waited >= _LOST_SEARCH_S
-        return waited + step >= self._detect_within_s - 1e-6
-
-    def _search(
-        self, frame: Frame, now: float, scene: Scene, followed: dict[Track, Sighting]
-    ) -> None:
-        self._searched_s, pixels = now, frame.pixels
-        found = dict(enumerate(self.estimator.find(frame, list(followed.values()))))
-        pairs = [
-            (track.mismatch(seen.region, now, pixels), track, number)
-            for track in self._tracks
-            if track.lost and found and scene.continues(track.scene)
-            for number, seen in found.items()
-            if track.distance(seen.region, now) < _MOST_DISTANCE
-        ]
-        for mismatch, track, number in sorted(pairs, key=lambda pair: pair[0]):
-            if mismatch < _MOST_MISMATCH and track.lost and number in found:
-                track.see(found.pop(number), now, scene)
-        for track, seen in followed.items():
-            # A face that overlaps another may be showing part of that one.
-            if all(t is track or t.distance(seen.region, now) > 1 for t in self._tracks):
-                track.remember_looks(pixels)
-        # A real face gives many chances to be sure of it, and a false one would get an id.
-        for seen in sorted(found.values(), key=lambda seen: seen.region.x):
-            if seen.sure:
-                identity = next(self._identities)
-                self._tracks.append(Track(identity, seen, now, pixels, scene, self._strength))
-
-    def _result(self, track: Track, now: float) -> Head:
-        raw = changed(track.sighting.head, track_id=track.identity)
-        return track.filter.update(raw, now, raw=raw) if self._strength else changed(raw, raw=raw)
+    def _result(self, track: Track, identity: int, now: float) -> Head:
+        raw = changed(track.sighting.head, track_id=identity)
+        if not self._strength:
+            return changed(raw, raw=raw)
+        if track not in self._filters:
+            self._filters[track] = PoseFilter(raw, now, self._strength)
+        return self._filters[track].update(raw, now, raw=raw)

@@ -43,6 +43,7 @@ def _sample(row: dict[str, Any], path: Path, number: int) -> Sample:
         str(row["sequence"]) if "sequence" in row else None,
         ignore,
         complete=not single or "pan" in row,
+        heads=_boxes(row, "heads"),
     )
 
 

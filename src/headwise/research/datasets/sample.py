@@ -53,3 +53,5 @@ class Sample:
     ignore: list[Box] = field(default_factory=list)
     complete: bool = False
     """Every face in the picture is labelled or ignored, and there is more to it than a face."""
+    heads: list[Box] = field(default_factory=list)
+    """Boxes round whole heads, from any side, where the data set has them."""

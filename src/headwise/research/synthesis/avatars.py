@@ -1,5 +1,6 @@
 """Textured busts with hair, clothes and expressions, drawn at an exactly known pose."""
 
+import copy
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -48,6 +49,20 @@ class Avatar:
         # Seams repeat vertices, and would show as creases.
         places, welded = np.unique(self._vertices, axis=0, return_inverse=True)
         self._normals = Mesh(places, welded[self._triangles]).normals()[welded].astype(np.float32)
+
+    def restyled(self, hair: Array, clothes: Array) -> "Avatar":
+        """With these grey pictures laid over the scalp and the torso."""
+        x, y, z = self._vertices.T
+        on_head = self._follows_head[:, 0] > 0.5
+        scalp = on_head & ((y < -62) | ((z > 105) & (y < 55)) | ((y < -25) & (z > 45)))
+        styled = copy.copy(self)
+        styled._texture = self._texture.copy()
+        for part, picture in ((scalp, hair), (~on_head & (y + abs(x) > 175), clothes)):
+            mask = np.zeros(self._texture.shape[:2], np.uint8)
+            for corners in self._texels[self._triangles[part[self._triangles].sum(1) > 1]]:
+                cv2.fillConvexPoly(mask, corners.round().astype(np.int32), (1,))
+            styled._texture[mask > 0] = cv2.resize(picture, mask.shape[::-1])[mask > 0, None]
+        return styled
 
     def draw(
         self,

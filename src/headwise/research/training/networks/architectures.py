@@ -1,6 +1,6 @@
-"""The two networks. Plain 3x3 convolutions are what CPUs run fastest, in training and in int8.
+"""The networks. Plain 3x3 convolutions are what CPUs run fastest, in training and in int8.
 
-Both read each small block of pixels as channels, since one grey channel is slow.
+All read each small block of pixels as channels, since one grey channel is slow.
 """
 
 from itertools import pairwise
@@ -40,6 +40,8 @@ def _fast_precision(x: Tensor, training: bool) -> torch.autocast:
 class PoseNetwork(nn.Module):
     """Square crops (n, 1, size, size) of bytes to the outputs that `neural.pose` reads."""
 
+    output_name = "pose"
+
     def __init__(self, size: int = 64, widths: tuple[int, ...] = (16, 32, 64, 128)) -> None:
         super().__init__()
         # Blocks of 4x4, as the detector has, train no faster and read poses less exactly.
@@ -63,6 +65,20 @@ class PoseNetwork(nn.Module):
             embedding = torch.relu(self.embed(x.permute(0, 2, 3, 1).flatten(1)))
         embedding = embedding.float()
         return self.head(embedding), embedding
+
+
+class LikenessNetwork(PoseNetwork):
+    """The same body, giving the vector that `neural.likeness` compares."""
+
+    output_name = "likeness"
+
+    def __init__(self, size: int, length: int) -> None:
+        super().__init__(size)
+        self.embed = nn.Linear(self.embed.in_features, 384)
+        self.head = nn.Linear(384, length)
+        with torch.no_grad():
+            self.head.weight *= 0.1
+            self.head.bias.zero_()
 
 
 class DetectorNetwork(nn.Module):

@@ -32,6 +32,8 @@ Placed = tuple[Region, bool]
 class DetectorBatches:
     """Targets by cell: face, nothing or undecided; shift (2); log size; cos and sin of twist."""
 
+    per_step = 48
+
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus
         self._empty = [scene for scene in corpus.scenes if not scene.regions] or corpus.scenes
@@ -54,6 +56,9 @@ class DetectorBatches:
                 )
             patches[row, 0] = patch
         return patches, targets
+
+    def losses(self, network: nn.Module, inputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
+        return _losses(network, inputs, targets)
 
     def patch(
         self, picture: Array, window: Region, placed: list[Placed], rng: np.random.Generator
@@ -200,7 +205,7 @@ def _mark(target: Array, x: float, y: float, side: float, angle: float, sure: bo
                 cell[4], cell[5] = math.cos(angle), math.sin(angle)
 
 
-def detector_losses(network: nn.Module, patches: Tensor, targets: Tensor) -> dict[str, Tensor]:
+def _losses(network: nn.Module, patches: Tensor, targets: Tensor) -> dict[str, Tensor]:
     is_face, decided = targets[:, 0] == _FACE, targets[:, 0] != _UNDECIDED
     located = targets[:, 4:].abs().sum(1) > 0
     places = targets[:, 1:].permute(0, 2, 3, 1)[located]

@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 
 from headwise.arrays import Array
+from headwise.geometry import rotations
+from headwise.geometry.crop import Region
 from headwise.geometry.face import CENTRE_FROM_EYES_MM, REGION_SIDE_MM
 
 
@@ -15,6 +17,18 @@ def _both_sides(*points: tuple[float, float, float]) -> Array:
 _MASK = _both_sides((10, 17, -22), (8, 48, -36), (62, 30, 30), (56, 85, 45), (20, 116, 2))
 _HAT = _both_sides(
     (45, -28, -42), (88, -22, 40), (70, -15, 150), (75, -85, 60), (35, -95, 0), (30, -125, 70)
+)
+_HELMET = np.array(
+    [
+        (
+            108 * np.cos(around) * np.cos(up),
+            -22 - 125 * np.sin(up),
+            68 + 128 * np.sin(around) * np.cos(up),
+        )
+        for around in np.linspace(0, 2 * np.pi, 14, endpoint=False)
+        for up in (0.0, 0.45, 0.85, 1.25)
+    ]
+    + [(-45, -25, -88), (45, -25, -88)]
 )
 # What moves in a grimace: its place, how far around it moves too, and the range of its outward
 # and downward movement.
@@ -41,6 +55,12 @@ class PosedCrop:
         self._axes = rotation[:2].T * self._px_per_mm
         self._eyes = np.array((x, y)) - CENTRE_FROM_EYES_MM @ self._axes
 
+    @classmethod
+    def within(cls, seen: Region, size: int, face: Region, rotation: Array) -> "PosedCrop":
+        """For the crop of `seen`, `size` pixels across."""
+        x, y = (size * (t + 0.5) - 0.5 for t in seen.from_picture(face.x, face.y))
+        return cls(x, y, size * face.side / seen.side, rotations.about(2, -seen.angle) @ rotation)
+
     def mask(self, picture: Array, rng: np.random.Generator) -> Array:
         lowered = np.array((0, rng.normal(0, 5), 0))
         return self._wear(picture, _MASK + lowered, rng)
@@ -48,6 +68,9 @@ class PosedCrop:
     def hat(self, picture: Array, rng: np.random.Generator) -> Array:
         lowered = np.array((0, rng.normal(-3, 8), 0))
         return self._wear(picture, _HAT + lowered, rng)
+
+    def helmet(self, picture: Array, rng: np.random.Generator) -> Array:
+        return self._wear(picture, _HELMET * rng.uniform(0.98, 1.18), rng)
 
     def grimace(self, picture: Array, rng: np.random.Generator) -> Array:
         shares = rng.beta(0.6, 0.6, (len(_MUSCLES), 2))

@@ -37,7 +37,7 @@ def export(
         expected = network.eval()(torch.from_numpy(examples))[stage]
     deployed: torch.nn.Module
     if isinstance(network, PoseNetwork):
-        deployed, outputs = network, ["pose", "embedding"]
+        deployed, outputs = network, [network.output_name, "embedding"]
         axes = {0: "count"}
     else:
         deployed, outputs = DeployedDetector(network, stage).eval(), ["map"]

@@ -12,7 +12,7 @@ _PROPOSED = 0.15
 
 
 def find_lookalikes(
-    detector: NetworkDetector,
+    detector: NetworkDetector | None,
     predictor: PosePredictor | None,
     fooled: float,
     scenes: list[Scene],
@@ -28,7 +28,10 @@ def find_lookalikes(
     for number, scene in enumerate(counted(scenes, log, "scenes searched for lookalikes", 5000)):
         picture, faces = scene.picture, scene.regions + scene.ignore
         sizes = 13 * 2.5 ** rng.random(1 if scene.regions else 3)
-        starts = [c.region for size in sizes for c in detector.detect(picture, size, _PROPOSED)]
+        if detector:
+            starts = [c.region for size in sizes for c in detector.detect(picture, size, _PROPOSED)]
+        else:
+            starts = [random_region(picture, rng) for _ in range(4)]
         if predictor:
             starts += [random_region(picture, rng) for _ in sizes]
         for region in starts:

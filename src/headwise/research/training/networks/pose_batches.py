@@ -33,6 +33,9 @@ class PoseBatches:
     to trust those labels, and whether the view is mirrored.
     """
 
+    per_step = 256
+    _any_way_up = 0.16  # of rough crops: the detector may be wrong about which way is up
+
     def __init__(self, corpus: Corpus, size: int, turner: HeadTurner | None = None) -> None:
         self.corpus, self.size, self._turner = corpus, size, turner
         self.hardness = 1.0  # scales how often a view is covered, turned or stretched
@@ -50,6 +53,9 @@ class PoseBatches:
             for row, face in enumerate(self._pair(rng), first):
                 crops[row, 0], targets[row] = self._example(face, rng)
         return crops, targets
+
+    def losses(self, network: nn.Module, inputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
+        return _losses(network, inputs, targets)
 
     def view(
         self, picture: Array, region: Region, rng: np.random.Generator, face: Face | None = None
@@ -87,9 +93,7 @@ class PoseBatches:
     def _disguised(self, view: Array, seen: Region, face: Face, rng: np.random.Generator) -> Array:
         if (kind := rng.random()) > 0.4 or seen.stretch != NO_STRETCH:
             return view
-        x, y = (self.size * (t + 0.5) - 0.5 for t in seen.from_picture(*face.region[:2]))
-        rotation = rotations.about(2, -seen.angle) @ face.rotation
-        posed = PosedCrop(x, y, self.size * face.region.side / seen.side, rotation)
+        posed = PosedCrop.within(seen, self.size, face.region, face.rotation)
         change = posed.mask if kind < 0.06 else posed.hat if kind < 0.095 else posed.grimace
         return change(view, rng)
 
@@ -114,7 +118,7 @@ class PoseBatches:
         spread = 1.0 if rough < 0.74 else 2.5 if rough < 0.93 else 5.5
         dx, dy, zoom, tilt = (rng.standard_normal(4) * spread).tolist()
         tilt *= 0.085
-        if spread > 1 and twisted < 0.16:  # the detector may be wrong about which way is up
+        if spread > 1 and twisted < self._any_way_up:
             tilt = rng.uniform(-math.pi, math.pi)
         x, y = region.to_picture(0.025 * dx, 0.025 * dy)
         side = region.side * math.exp(0.04 * zoom + 0.025 * (spread - 1))
@@ -156,7 +160,7 @@ def shows(region: Region, face: Region) -> bool:
     return distance < 0.6 * max(region.side, face.side) and 0.5 < region.side / face.side < 3
 
 
-def pose_losses(network: nn.Module, crops: Tensor, targets: Tensor) -> dict[str, Tensor]:
+def _losses(network: nn.Module, crops: Tensor, targets: Tensor) -> dict[str, Tensor]:
     outputs, _ = network(crops)
     is_face = targets[:, 12]
     face, truth = outputs[is_face > 0], targets[is_face > 0]

@@ -5,11 +5,11 @@ import io
 import zlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from headwise.arrays import Array, Log
 from headwise.errors import UsageError
@@ -21,11 +21,19 @@ from headwise.neural.pose import PosePredictor
 from headwise.research.training.networks import loop
 from headwise.research.training.networks.architectures import Trainable
 from headwise.research.training.networks.corpus import Corpus, Scene
-from headwise.research.training.networks.detector_batches import DetectorBatches, detector_losses
 from headwise.research.training.networks.export import export
 from headwise.research.training.networks.mining import find_lookalikes
-from headwise.research.training.networks.pose_batches import PoseBatches, pose_losses
 from headwise.research.training.networks.restore import restored
+
+
+class Batches(Protocol):
+    per_step: int
+
+    def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Inputs and targets."""
+
+    def losses(self, network: nn.Module, inputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
+        """By name. They are summed."""
 
 
 class Schedule(NamedTuple):
@@ -79,18 +87,16 @@ class Run(NamedTuple):
         self,
         name: str,
         build: Callable[[], Trainable],
-        batches: PoseBatches | DetectorBatches,
+        batches: Batches,
         schedule: Schedule,
         until: float = 1.0,
         stage: int = 0,
     ) -> bytes:
         """The network as int8 ONNX, trained for the share `until` of its schedule."""
-        is_pose = isinstance(batches, PoseBatches)
-        losses = pose_losses if is_pose else detector_losses
 
         def step(network: nn.Module, rng: np.random.Generator, device: torch.device) -> Any:
-            batch = batches.draw(256 if is_pose else 48, rng)
-            return losses(network, *(torch.from_numpy(part).to(device) for part in batch))
+            batch = batches.draw(batches.per_step, rng)
+            return batches.losses(network, *(torch.from_numpy(part).to(device) for part in batch))
 
         def make() -> bytes:
             torch.manual_seed(0)
@@ -108,7 +114,7 @@ class Run(NamedTuple):
         self,
         name: str,
         scenes: list[Scene],
-        detector: NetworkDetector,
+        detector: NetworkDetector | None,
         predictor: PosePredictor | None = None,
         fooled: float = 0.0,
     ) -> list[tuple[Array, Region]]:

@@ -31,7 +31,7 @@ from headwise.research.training.networks.depth_batches import (
 )
 from headwise.research.training.networks.detector_batches import DetectorBatches
 from headwise.research.training.networks.pose_batches import PoseBatches
-from headwise.research.training.networks.run import Run, Schedule
+from headwise.research.training.networks.run import Batches, Run, Schedule
 
 _FROM_SCRATCH = {
     "scout": Schedule(1_500),
@@ -98,7 +98,7 @@ def train_depth(people: People, run: Run) -> tuple[bytes, bytes]:
 def _train(
     name: str,
     build: Callable[[], Trainable],
-    batches: PoseBatches | DetectorBatches,
+    batches: Batches,
     run: Run,
     until: float = 1.0,
     stage: int = 0,

@@ -1,0 +1,92 @@
+"""On pictures that neither network was trained on: their odds, sigma and thresholds."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from headwise.arrays import Array, Log
+from headwise.geometry.crop import to_grey
+from headwise.neural.likeness import LikenessOdds, LikenessReader
+from headwise.neural.pose import PosePredictor
+from headwise.neural.runtime import Network
+from headwise.research.datasets import Sample
+from headwise.research.training.networks.calibrate import fit_sigma
+from headwise.research.training.networks.corpus import Corpus
+from headwise.research.training.networks.likeness_batches import Portrait
+from headwise.research.training.networks.pose_batches import random_region, shows
+
+_FALSE_JOINS = 0.004  # of pairs of different people in one setting
+_PAIRS = 4000  # of each kind
+_CLUTTER_TAKEN = 0.005
+_UNLABELLED_DEG = 12.0  # assumed: no real back of a head has a measured pose to fit this to
+
+
+def fit_likeness(
+    network: Network, strangers: list[Portrait], samples: Sequence[Sample], log: Log
+) -> LikenessOdds:
+    """A logistic regression, shifted until different people are seldom joined.
+
+    People in one photograph or one studio share light and blur, as those in one recording do.
+    """
+    reader, rng = LikenessReader(network, LikenessOdds(0, 0, 0, 1)), np.random.default_rng(0)
+    named, studio = (defaultdict[str | None, list[Array]](list) for _ in range(2))
+    together: list[tuple[Array, Array]] = []
+    for face, _, subject in strangers:
+        named[subject].append(reader.vector(face.picture, face.region))
+    for sample in samples:
+        regions = [label.region for label in sample.labels if label.region]
+        if sample.complete and len(regions) > (sample.subject is None):
+            grey = to_grey(sample.load().pixels)
+            vectors = [reader.vector(grey, region) for region in regions]
+            together += combinations(vectors[:6], 2)
+            studio[sample.subject] += vectors if len(vectors) == 1 else []
+    people = [[own for own in group.values() if len(own) > 1] for group in (named, studio)]
+    same = [_pairs(group, True, rng) for group in people if group]
+    apart = [_pairs(group, False, rng) for group in people if len(group) > 1]
+    apart += [np.array(together)] if together else []
+    terms = [_terms(np.concatenate(pairs)) for pairs in (same, apart)]
+    is_same = np.repeat((True, False), [len(part) for part in terms])
+    fit = LogisticRegression(C=100, class_weight="balanced").fit(np.concatenate(terms), is_same)
+    weights = fit.coef_[0]
+    offset = -np.quantile(terms[1] @ weights, 1 - _FALSE_JOINS)
+    for kind, groups in (("same", same), ("different", apart)):
+        shares = (f"{np.mean(_terms(pairs) @ weights + offset > 0):.1%}" for pairs in groups)
+        log(f"single crops of {kind} people joined: {', '.join(shares)}")
+    clear = np.median(np.linalg.norm(same[0][:, 0], axis=1))
+    return LikenessOdds(*np.round((*weights, offset, clear), 3).tolist())
+
+
+def _pairs(people: list[list[Array]], same: bool, rng: np.random.Generator) -> Array:
+    """(pairs, 2, length). Each person counts alike, however many pictures they have."""
+    pairs = []
+    for _ in range(_PAIRS):
+        if same:
+            own = people[rng.integers(len(people))]
+            pairs.append([own[n] for n in rng.choice(len(own), 2, replace=False)])
+        else:
+            two = (people[n] for n in rng.choice(len(people), 2, replace=False))
+            pairs.append([own[rng.integers(len(own))] for own in two])
+    return np.array(pairs)
+
+
+def _terms(pairs: Array) -> Array:
+    return np.column_stack((pairs.prod(1).sum(1), np.linalg.norm(pairs, axis=2).prod(1)))
+
+
+def fit_whole_head(network: Network, held_out: Corpus, log: Log) -> dict[str, Any]:
+    predictor, rng = PosePredictor(network, turns=False), np.random.default_rng(0)
+    sigma = fit_sigma(predictor, held_out.faces, [])._replace(floor_deg=_UNLABELLED_DEG)
+    clutter = [
+        predictor.predict_views(picture, region, 2).score
+        for picture, regions, ignore, _ in held_out.scenes
+        for region in (random_region(picture, rng) for _ in range(4))
+        if not any(shows(region, face) for face in regions + ignore)
+    ]
+    least = round(max(float(np.quantile(clutter or [0], 1 - _CLUTTER_TAKEN)), 0.5), 3)
+    kept = [predictor.predict_views(*face[:2], 2).score >= least for face in held_out.faces]
+    log(f"a score of {least} keeps {np.mean(kept):.1%} of held-out heads")
+    return {"sigma": sigma._asdict(), "min_score": least}

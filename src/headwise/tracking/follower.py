@@ -1,0 +1,205 @@
+"""Short, pure tracks: a cut, a change of face or any other doubt ends one."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from itertools import combinations, count
+from typing import NamedTuple
+
+from headwise.arrays import Array
+from headwise.estimation.estimator import Estimator
+from headwise.estimation.pipeline import Sighting
+from headwise.frame import Frame
+from headwise.geometry.regions import coincide
+from headwise.tracking.appearance import Scene, portrait, unchanged
+from headwise.tracking.looks import Looks, same_person_odds
+from headwise.tracking.track import Track
+from headwise.tracking.turning import follow_round, turned_deg
+
+DETECT_WITHIN_S, REMEMBER_S = 0.5, 1.5
+_LOST_SEARCH_S = 0.1
+_MOST_DISTANCE = 2.5  # in face sizes, for a lost track to take a face
+# In log odds: for going on where a track stopped, and what each face size from there takes off.
+_GOING_ON, _FOR_DISTANCE = 7.0, 3.0
+_UNBROKEN = 16.0  # and for a face that changed from frame to frame only as faces do
+_FIRST_SAMPLES, _FIRST_SAMPLES_S, _SAMPLES_S = 4, 0.15, 0.6
+_MOST_SAMPLED_DEG = 65.0
+
+
+class _Moment(NamedTuple):
+    estimator: Estimator
+    frame: Frame
+    time_s: float
+    scene: Scene
+    colour: Callable[[], Array | None]  # converted once, if at all
+
+
+class Follower:
+    """With `patient`, a face that is not yet sure is followed too, in case it becomes so."""
+
+    def __init__(self, detect_within_s: float, remember_s: float, patient: bool = False) -> None:
+        self._detect_within_s, self._remember_s = detect_within_s, remember_s
+        self._patient = patient
+        self.tracks: list[Track] = []
+        self.scene: Scene | None = None
+        self._numbers, self._shot = count(), 0
+        self._portraits: dict[Track, Array] = {}
+        self._time_s = self._searched_s = -math.inf
+        self._size = (0, 0)
+
+    def step(self, estimator: Estimator, frame: Frame, time_s: float) -> list[Track]:
+        """The tracks that are in view in the next frame."""
+        now = _Moment(estimator, frame, time_s, Scene.of(frame), cache(frame.in_colour))
+        step, self._time_s = time_s - self._time_s, time_s
+        self._carry_over(now, step)
+        doubted = self._follow(now)
+        if self._search_is_due(time_s, step):
+            found = self._search(now)
+            again = [d for d in doubted if not any(coincide(d.region, f.region) for f in found)]
+            self._match(now, found + again)
+        self._sample(now)
+        self.tracks = [t for t in self.tracks if not (t.lost and t.has_left(time_s, *self._size))]
+        return [track for track in self.tracks if not track.lost]
+
+    def _carry_over(self, now: _Moment, step: float) -> None:
+        """Keep what still holds of the tracks at this frame's time and size."""
+        width, height = now.frame.size
+        if step < 0:  # a seek or a replay
+            self.tracks, self._searched_s = [], -math.inf
+        if self.scene and not now.scene.continues(self.scene):
+            self._shot += 1
+        self.scene = now.scene
+        self.tracks = [t for t in self.tracks if t.hidden_for(now.time_s) <= self._remember_s]
+        if (width, height) != self._size:
+            for track in self.tracks:
+                track.rescale(width / self._size[0], height / self._size[1])
+            self._size, self._searched_s = (width, height), -math.inf
+        # Nobody is known to have left while nothing was shown, as in a time lapse. But anybody
+        # may have taken their place, so they must be matched again.
+        if step > self._remember_s:
+            for track in self.tracks:
+                track.lose(now.time_s, keep_moving=False)
+
+    def _follow(self, now: _Moment) -> list[Sighting]:
+        """Moves the tracks on, and returns the faces that may be somebody else's by now."""
+        estimator, frame, time_s, scene, _ = now
+        followed: dict[Track, Sighting] = {}
+        for track in self.tracks:
+            if not track.lost and scene.continues(track.scene):
+                expected, elapsed = track.expected(time_s), time_s - track.seen_s
+                seen = follow_round(
+                    estimator, frame, track.sighting, expected, elapsed, track.memory
+                )
+                if seen:
+                    followed[track] = seen
+        doubted = self._merged(followed)
+        before, self._portraits = self._portraits, {}
+        for track, seen in list(followed.items()):
+            if seen.head.face_visible:
+                self._portraits[track] = portrait(frame.pixels, seen.region)
+                if track in before and not unchanged(before[track], self._portraits[track]):
+                    doubted.append(followed.pop(track))
+        for track in self.tracks:
+            if track in followed:
+                track.see(followed[track], time_s, scene)
+            elif not track.lost:
+                self._searched_s = -math.inf
+                track.lose(time_s)
+        # Only the detector can be sure enough to start a track.
+        return [seen._replace(sure=False) for seen in doubted]
+
+    def _merged(self, followed: dict[Track, Sighting]) -> list[Sighting]:
+        """When one head passes before another, both tracks settle on the one in front."""
+        doubted = []
+        for a, b in combinations(list(followed), 2):
+            if a in followed and b in followed and coincide(followed[a].region, followed[b].region):
+                if followed[a].head.face_visible and followed[b].head.face_visible:
+                    doubted.append(followed.pop(a))
+                    del followed[b]
+                else:
+                    del followed[b if followed[a].head.face_visible else a]
+        return doubted
+
+    def _search_is_due(self, time_s: float, step: float) -> bool:
+        waited, lost = time_s - self._searched_s, sum(track.lost for track in self.tracks)
+        if lost == len(self.tracks):
+            return True
+        return waited >= _LOST_SEARCH_S if lost else waited + step >= self._detect_within_s - 1e-6
+
+    def _search(self, now: _Moment) -> list[Sighting]:
+        """The faces that no track is on."""
+        self._searched_s = now.time_s
+        in_view = [track for track in self.tracks if not track.lost]
+        known = [t.sighting for t in in_view if t.confirmed and t.sighting.head.face_visible]
+        unsettled = [t for t in in_view if not (t.confirmed and t.sighting.head.face_visible)]
+        found = []
+        for seen in now.estimator.find(now.frame, known):
+            track = next((t for t in unsettled if coincide(t.sighting.region, seen.region)), None)
+            if track and track.sighting.head.face_visible:
+                track.confirmed |= seen.sure
+            elif not track or (seen.sure and turned_deg(seen) < _MOST_SAMPLED_DEG):
+                found.append(seen)
+                if track:
+                    track.lose(now.time_s)
+        return found
+
+    def _match(self, now: _Moment, faces: list[Sighting]) -> None:
+        """Give each face to the lost track that it surely goes on from, or else to a new one."""
+        lost = [t for t in self.tracks if t.lost and now.scene.continues(t.scene)]
+        waiting = {n: (seen, self._looks(now, seen)) for n, seen in enumerate(faces)}
+        pairs = [
+            (self._odds(now, track, looks, _GOING_ON - _FOR_DISTANCE * distance), track, number)
+            for number, (seen, looks) in waiting.items()
+            for track in lost
+            if (distance := track.distance(seen.region, now.time_s)) < _MOST_DISTANCE
+        ]
+        for odds, track, number in sorted(pairs, key=lambda pair: -pair[0]):
+            if odds > 0 and track.lost and number in waiting:
+                seen, _ = waiting.pop(number)
+                self._resume(track, seen, now)
+        for seen, looks in sorted(waiting.values(), key=lambda face: face[0].region.x):
+            # A real face gives many chances to be sure of it, and a false one would get an id.
+            if seen.sure or self._patient:
+                self._start(now, seen, looks)
+
+    def _resume(self, track: Track, seen: Sighting, now: _Moment) -> None:
+        track.see(seen, now.time_s, now.scene)
+        self._portraits[track] = portrait(now.frame.pixels, seen.region)
+
+    def _start(self, now: _Moment, seen: Sighting, looks: Looks) -> None:
+        # This may be a lost track's person after all, and two tracks at once are two people.
+        self.tracks = [
+            t for t in self.tracks if not (t.lost and t.distance(seen.region, now.time_s) < 1)
+        ]
+        self.tracks.append(Track(next(self._numbers), seen, now.time_s, now.scene, looks))
+        self._portraits[self.tracks[-1]] = portrait(now.frame.pixels, seen.region)
+
+    def _sample(self, now: _Moment) -> None:
+        """Add a clear crop to each track now and then, and end one whose face has changed."""
+        for track in list(self.tracks):
+            seen, first = track.sighting, track.samples < _FIRST_SAMPLES
+            if (
+                track.lost
+                or now.time_s - track.sampled_s < (_FIRST_SAMPLES_S if first else _SAMPLES_S)
+                or turned_deg(seen) > _MOST_SAMPLED_DEG
+            ):
+                continue
+            # A face that overlaps another may be showing part of that one.
+            others = (t for t in self.tracks if t is not track and not t.lost)
+            if any(t.distance(seen.region, now.time_s) < 0.8 for t in others):
+                continue
+            looks = self._looks(now, seen, track.samples.bit_count() == 1)
+            if self._odds(now, track, looks, _UNBROKEN) > 0:
+                track.add_looks(looks, now.time_s)
+            else:
+                track.lose(now.time_s)
+                self._start(now, seen, looks)
+
+    def _looks(self, now: _Moment, seen: Sighting, with_colour: bool = True) -> Looks:
+        vector = now.estimator.likeness(now.frame, seen)
+        colour = now.colour() if with_colour and vector is not None else None
+        return Looks.of(vector, colour, seen.region, self._shot)
+
+    def _odds(self, now: _Moment, track: Track, looks: Looks, support: float) -> float:
+        first, second = Looks.stacked([track.looks]), Looks.stacked([looks])
+        return same_person_odds(first, second, now.estimator.likeness_odds, support).item()
