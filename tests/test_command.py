@@ -24,7 +24,7 @@ from headwise.io.video import Video
 
 HEADER = (
     "source,frame,time_s,track_id,x,y,w,h,confidence,yaw,pitch,roll,sigma_deg,"
-    "qx,qy,qz,qw,x_mm,y_mm,z_mm,reference,made_with"
+    "qx,qy,qz,qw,x_mm,y_mm,z_mm,reference,face_visible,made_with"
 )
 
 
@@ -51,7 +51,7 @@ def test_demo(folder):
 
 def test_rows(clean_head):
     output = run("estimate", "face.png", "nobody.png").stdout
-    assert output.splitlines()[::2] == [HEADER, "nobody.png,0" + "," * 20]
+    assert output.splitlines()[::2] == [HEADER, "nobody.png,0" + "," * 21]
     face = rows(output)[0]
     assert [float(face[key]) for key in ("yaw", "pitch", "roll")] == pytest.approx(
         clean_head.angles(), abs=1e-3

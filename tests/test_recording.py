@@ -69,7 +69,9 @@ def test_track_saves_what_the_command_writes_and_loads_it_back(clip, suffix):
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("tables-*/*")), ids=lambda p: str(p)[-20:])
 def test_stored_tables_open_whole(path):
-    recording = Recording.load(path)
+    loaded = Recording.load(path)
+    assert loaded.to_pandas().face_visible.all()
+    recording = Recording(loaded.table.with_column("face_visible", None))
     if path.suffix == ".csv":
         recording.save("again.csv")
         assert Path("again.csv").read_bytes() == path.read_bytes()
@@ -197,7 +199,7 @@ def test_track_raises_for_a_damaged_video_unless_asked_to_go_on(clip):
 def test_a_long_table_is_compact():
     columns = Layout().columns
     made = (
-        ["a.mp4", n, n / 30, 0, *(n + 0.5 for _ in range(16)), "camera", None]
+        ["a.mp4", n, n / 30, 0, *(n + 0.5 for _ in range(16)), "camera", True, None]
         for n in range(20_000)
     )
     tracemalloc.start()

@@ -4,6 +4,7 @@ import numpy as np
 
 from headwise.arrays import Array
 
+AHEAD = np.array((0.0, 0.0, -1.0))  # usual, for a head whose face has not been seen
 _KERNEL_RAD = np.radians(8.0)
 _SEEDS, _SHIFTS = 200, 12
 
@@ -23,6 +24,8 @@ def closeness(directions: Array, other: Array) -> Array:
 
 def usual_direction(directions: Array, seconds: Array) -> Array:
     """The mode, by mean shift: unlike a mean or a median, long looks elsewhere do not move it."""
+    if not len(directions):
+        return AHEAD
     elapsed = seconds.cumsum()
     seeds = directions[np.searchsorted(elapsed, (np.arange(_SEEDS) + 0.5) / _SEEDS * elapsed[-1])]
     near = seeds[closeness(seeds, seeds).sum(axis=1).argmax()]

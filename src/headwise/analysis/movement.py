@@ -31,6 +31,8 @@ class Synchrony(NamedTuple):
 
 def angular_speeds(times: Array, matrices: Array) -> Speeds:
     """With the same bandwidth at any frame rate, and without the tracker's jitter."""
+    if not len(times):
+        return Speeds(0, times)
     first = int(np.ceil(times[0] * RATE_HZ))
     at = np.arange(first, int(times[-1] * RATE_HZ) + 1) / RATE_HZ
     values, turns = np.full(len(at), np.nan), turning(matrices)

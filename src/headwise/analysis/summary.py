@@ -1,7 +1,7 @@
 """One row for each person, and one for each pair who are seen together."""
 
 from collections import Counter, defaultdict
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -18,9 +18,13 @@ from headwise.arrays import Array
 from headwise.geometry import rotations
 from headwise.poses.table import PoseTable
 
+_Angles: TypeAlias = tuple[float | None, float | None, float | None]
+
 
 class PersonSummary(NamedTuple):
     """One person in one video. A measure that cannot be known is None.
+
+    Pose, movement and gestures are measured only while the face is visible.
 
     Attributes:
         source: The video.
@@ -29,7 +33,7 @@ class PersonSummary(NamedTuple):
         yaw: Of the pose that they hold most, in degrees.
         pitch: The same.
         roll: The same.
-        yaw_sd: The standard deviation over the time in view, in degrees.
+        yaw_sd: The standard deviation over time, in degrees.
         pitch_sd: The same.
         roll_sd: The same.
         speed_deg_s: The mean angular speed.
@@ -42,12 +46,12 @@ class PersonSummary(NamedTuple):
     source: str
     track_id: int
     seen_s: float
-    yaw: float
-    pitch: float
-    roll: float
-    yaw_sd: float
-    pitch_sd: float
-    roll_sd: float
+    yaw: float | None
+    pitch: float | None
+    roll: float | None
+    yaw_sd: float | None
+    pitch_sd: float | None
+    roll_sd: float | None
     speed_deg_s: float | None
     nods_per_min: float | None
     shakes_per_min: float | None
@@ -91,12 +95,8 @@ def summarise_people(
         if event.event == "away":
             aways[event.track_id].append(event)
     for who, seen in sightings(source, people).items():
-        person, minutes = people[who], judged_seconds(seen.times) / 60
-        matrices, seconds = person.rotations, seen.seconds + 1e-9
-        usual = _usual_pose(matrices, seconds)
-        apart = (person.angles - usual + 180) % 360 - 180
-        spread = np.sqrt(seconds @ (apart - seconds @ apart / seconds.sum()) ** 2 / seconds.sum())
-        speeds = _speeds(person).values
+        faces, seconds = people[who].faces, seen.seconds[people[who].face_visible] + 1e-9
+        minutes, speeds = judged_seconds(faces.times) / 60, _speeds(faces).values
         speeds = speeds[~np.isnan(speeds)]
         nods, shakes, tilts = (counts[who, kind] / minutes if minutes else None for kind in KINDS)
         rows.append(
@@ -104,8 +104,7 @@ def summarise_people(
                 name,
                 who,
                 float(seen.seconds.sum()),
-                *usual,
-                *(float(spread[0]), float(spread[1]), float(spread[2])),
+                *_pose_and_spread(faces, seconds),
                 float(speeds.mean()) if len(speeds) else None,
                 *(nods, shakes, tilts),
                 _away_share(seen, aways[who]),
@@ -116,7 +115,8 @@ def summarise_people(
 
 def summarise_pairs(name: str, source: PoseTable) -> list[PairSummary]:
     people, rows = source.by_person(), []
-    seen, speeds = sightings(source, people), {who: _speeds(p) for who, p in people.items()}
+    seen = sightings(source, people)
+    speeds = {who: _speeds(person.faces) for who, person in people.items()}
     mutual: dict[tuple[int, object], float] = defaultdict(float)
     for event in find_attention(name, source, Rules()):
         if event.event == "mutual":
@@ -135,6 +135,15 @@ def summarise_pairs(name: str, source: PoseTable) -> list[PairSummary]:
 def _speeds(person: PoseTable) -> Speeds:
     new = rising(person.times)
     return angular_speeds(person.times[new], person.raw_rotations[new])
+
+
+def _pose_and_spread(faces: PoseTable, seconds: Array) -> tuple[*_Angles, *_Angles]:
+    if not len(faces):
+        return None, None, None, None, None, None
+    usual = _usual_pose(faces.rotations, seconds)
+    apart = (faces.angles - usual + 180) % 360 - 180
+    spread = np.sqrt(seconds @ (apart - seconds @ apart / seconds.sum()) ** 2 / seconds.sum())
+    return *usual, float(spread[0]), float(spread[1]), float(spread[2])
 
 
 def _usual_pose(matrices: Array, seconds: Array) -> tuple[float, float, float]:

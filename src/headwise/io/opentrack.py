@@ -34,7 +34,10 @@ def packet(head: Head, neutral: Neutral = None) -> bytes:
 
 
 class OpentrackSender:
-    """Follows one person for as long as they are in view, and then the largest."""
+    """Follows one person for as long as they are in view, and then the largest face.
+
+    While their face is hidden nothing is sent, so the view holds still and does not shake or spin.
+    """
 
     def __init__(self, address: str) -> None:
         host, _, port = address.partition(":")
@@ -51,10 +54,13 @@ class OpentrackSender:
 
     def send(self, heads: list[Head], alignment_of: Callable[[int | None], "Alignment"]) -> None:
         if heads:
-            head = max(heads, key=lambda h: (h.track_id == self._following, h.box[3]))
+            head = max(
+                heads, key=lambda h: (h.track_id == self._following, h.face_visible, h.box[3])
+            )
             self._following = head.track_id
-            neutral = alignment_of(head.track_id).neutral
-            self._socket.sendto(packet(head, neutral), self._address)
+            if head.face_visible:
+                neutral = alignment_of(head.track_id).neutral
+                self._socket.sendto(packet(head, neutral), self._address)
 
     def close(self) -> None:
         self._socket.close()

@@ -23,7 +23,7 @@ _POSE_COLUMNS: Columns = (
 )
 _EVIDENCE: Columns = {"evidence": str}
 _RAW = _floats("raw_yaw raw_pitch raw_roll")
-_LAST: Columns = {"made_with": str}
+_LAST: Columns = {"face_visible": bool, "made_with": str}
 KNOWN_COLUMNS = _POSE_COLUMNS | _EVIDENCE | _RAW | _LAST
 
 
@@ -62,7 +62,7 @@ class Layout:
                 row.append(head.evidence)
             if self.raw:
                 row += rounded(3, *(head.raw or head).angles())
-            row.append(made_with)
+            row += bool(head.face_visible), made_with
             made_with = None
             yield row
 

@@ -13,13 +13,14 @@ from typing import IO, TypeAlias
 
 from headwise.errors import UsageError, require
 from headwise.io.files import free_name, partial_name, replacing
-from headwise.io.rows import Columns, Row
+from headwise.io.rows import Cell, Columns, Row
 
 Write: TypeAlias = Callable[[Row], object]
 
 TABLE_SUFFIXES = (".csv", ".jsonl", ".parquet")
 _ROWS_A_GROUP = 20_000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", " ")
+_FLAG_WORDS: dict[Cell, Cell] = {True: "true", False: "false", None: None}
 _NUMBER = re.compile(r"-[0-9.]+(e-?[0-9]+)?")
 
 
@@ -93,13 +94,17 @@ def csv_writer(text: IO[str], columns: Columns, flush: bool = False) -> Write:
         for place, (name, kind) in enumerate(columns.items())
         if kind is str
     ]
+    flags = [place for place, kind in enumerate(columns.values()) if kind is bool]
 
     def write(row: Row) -> None:
+        row = row.copy()
+        for place in flags:
+            row[place] = _FLAG_WORDS[row[place]]
         for place, guard in guards:
             cell = row[place]
             risky = isinstance(cell, str) and cell.startswith(_FORMULA_STARTS)
             if risky and not _NUMBER.fullmatch(str(cell)):
-                row = [*row[:place], f"{guard}{cell}", *row[place + 1 :]]
+                row[place] = f"{guard}{cell}"
         writer.writerow(row)
 
     return write
@@ -116,7 +121,7 @@ def _parquet(path: Path, columns: Columns) -> Iterator[Write]:
     import pyarrow
     from pyarrow import parquet
 
-    kinds = {str: pyarrow.string(), int: pyarrow.int64(), float: pyarrow.float64()}
+    kinds = {str: "string", int: "int64", float: "float64", bool: "bool"}
     schema = pyarrow.schema({name: kinds[kind] for name, kind in columns.items()})
     waiting: list[Row] = []
 

@@ -31,7 +31,7 @@ _ORIGIN_FROM_EYES_MM = np.array((0.0, 38.0, -5.0))  # the centre of OpenFace's f
 class OpenFaceRows:
     """Converts one source's rows in turn.
 
-    As in OpenFace, frames count from one, a frame without a head has `success` 0, and a picture
+    As in OpenFace, frames count from one, `success` is 0 where no face is in view, and a picture
     without a camera gets OpenFace's own guess of one.
     """
 
@@ -59,7 +59,8 @@ class OpenFaceRows:
             yield [self._face, cells["confidence"], *self._pose(cells)]
         else:
             identity = self._face if cells["track_id"] is None else cells["track_id"]
-            yield [number, identity, time_s, cells["confidence"], 1, *self._pose(cells)]
+            success = int(cells.get("face_visible", True))
+            yield [number, identity, time_s, cells["confidence"], success, *self._pose(cells)]
 
     def _pose(self, cells: dict[str, Any]) -> Row:
         rotation = self._neutral @ _matrix(*(cells[f"q{a}"] for a in "xyzw"))

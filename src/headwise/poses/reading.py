@@ -21,6 +21,10 @@ Chunk = tuple[Sequence[int], dict[str, Sequence[Any]]]
 
 _NEEDED = ("source", "frame", "time_s", "track_id", "yaw", "pitch", "roll")
 _MISSING = frozenset(("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"))
+# Spreadsheets write these two in their own language.
+_TRUE = "true t yes 1 1.0 wahr vrai verdadero verdadeiro vero waar"
+_FALSE = "false f no 0 0.0 falsch faux falso onwaar"
+_FLAGS = dict.fromkeys((*_TRUE.split(), *_MISSING), True) | dict.fromkeys(_FALSE.split(), False)
 _ROWS_A_CHUNK = 2000
 _LIMITS = {"confidence": 1.0} | {f"q{axis}": 1.0 for axis in "xyzw"}
 _LIMITS |= {f"{raw}{angle}": 360.0 for raw in ("", "raw_") for angle in ("yaw", "pitch", "roll")}
@@ -41,9 +45,10 @@ def read_table(path: Path) -> PoseTable:
             raise InputError(f"a pose table's name ends in {', '.join(TABLE_SUFFIXES)}")
         read = {".csv": _csv, ".jsonl": _json_lines, ".parquet": _parquet}[path.suffix.lower()]
         try:
-            return PoseTable.joined([_checked(*chunk) for chunk in read(path)])
+            table = PoseTable.joined([_checked(*chunk) for chunk in read(path)])
         except UnicodeDecodeError:
             raise InputError('is not UTF-8 text; in Excel, save it as "CSV UTF-8"') from None
+    return table.with_column("face_visible", table.face_visible & ~np.isnan(table["yaw"]))
 
 
 def _csv(path: Path) -> Iterator[Chunk]:
@@ -99,7 +104,7 @@ def _parquet(path: Path) -> Iterator[Chunk]:
         table = parquet.read_table(file)
     columns = {
         name: column.to_numpy()
-        if name in KNOWN_COLUMNS
+        if KNOWN_COLUMNS.get(name) in (int, float)
         and (types.is_floating(column.type) or types.is_integer(column.type))
         else column.to_pylist()
         for name, column in zip(table.column_names, table.columns, strict=True)
@@ -165,6 +170,8 @@ def _column(name: str, cells: Sequence[Any], lines: Sequence[int]) -> Array:
     if kind is str:
         texts = {cell: _text(name, cell) for cell in set(cells)}
         return as_column(name, [texts[cell] for cell in cells])
+    if kind is bool:
+        return _flags(name, cells, lines)
     numbers = cells.astype(float) if isinstance(cells, np.ndarray) else _numbers(name, cells, lines)
     wrong = abs(numbers) > _LIMITS.get(name, 1e15)
     if wrong.any():
@@ -183,6 +190,16 @@ def _text(name: str, cell: Any) -> str | None:
     if name in KNOWN_COLUMNS:
         return None if str(cell).strip().lower() in _MISSING else str(cell).strip()
     return str(cell)
+
+
+def _flags(name: str, cells: Sequence[Any], lines: Sequence[int]) -> Array:
+    """An empty cell is true, as in the rows of an older table that were joined to a newer one."""
+    meanings = {cell: _FLAGS.get(str(cell).strip().lower()) for cell in set(cells)}
+    flags = [meanings[cell] for cell in cells]
+    if None in meanings.values():
+        place = flags.index(None)
+        raise InputError(f"line {lines[place]}: {name} '{cells[place]}' is not true or false")
+    return as_column(name, flags)
 
 
 def _numbers(name: str, cells: Sequence[Any], lines: Sequence[int]) -> Array:

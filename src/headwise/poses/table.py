@@ -24,6 +24,7 @@ class PoseTable:
     """One row a head, and one row for each frame with nobody in it. It is never changed.
 
     A missing number is NaN, a missing whole number `NO_ID`, and missing text None.
+    `face_visible` is False in a frame with nobody.
     `table["yaw"]` is a column, and `table[mask]` a table of those rows.
 
     Example:
@@ -55,6 +56,14 @@ class PoseTable:
             return self._provenance
         return Provenance.parse(next(filter(None, self.columns.get("made_with", ())), ""))
 
+    def with_column(self, name: str, values: Array | None) -> "PoseTable":
+        """A copy with that column replaced, added before `made_with` or, for None, left out."""
+        names = list(self.columns)
+        if name not in names:
+            names.insert(names.index("made_with") if "made_with" in names else len(names), name)
+        columns = ((n, values if n == name else self.columns[n]) for n in names)
+        return PoseTable({n: cells for n, cells in columns if cells is not None}, self._provenance)
+
     def by_source(self) -> dict[str, "PoseTable"]:
         """Each video or still, in the table's order, with its rows in the order of its frames.
 
@@ -81,6 +90,17 @@ class PoseTable:
     def heads(self) -> "PoseTable":
         """Without the rows of frames with nobody."""
         return self[~np.isnan(self["yaw"])]
+
+    @property
+    def face_visible(self) -> Array:
+        """(n,); True for every head of a table without that column."""
+        return self["face_visible"] if "face_visible" in self.columns else ~np.isnan(self["yaw"])
+
+    @property
+    def faces(self) -> "PoseTable":
+        """The rows whose pose was read from a face. The others are too rough to show movement."""
+        visible = self.face_visible
+        return self if visible.all() else self[visible]
 
     @property
     def timed(self) -> bool:
@@ -165,14 +185,16 @@ class PoseTable:
     @property
     def column_types(self) -> Columns:
         """As `open_table` takes them."""
-        kinds = {"f": float, "i": int, "O": str}
+        kinds = {"f": float, "i": int, "b": bool, "O": str}
         return {name: kinds[values.dtype.kind] for name, values in self.columns.items()}
 
     def rows(self) -> Iterator[Row]:
         """As `open_table` takes them."""
         for start in range(0, len(self), _ROWS_A_CHUNK):
-            chunk = (values[start : start + _ROWS_A_CHUNK] for values in self.columns.values())
-            yield from map(list, zip(*map(_cells, chunk), strict=True))
+            chunk = slice(start, start + _ROWS_A_CHUNK)
+            nobody = np.isnan(self["yaw"][chunk])
+            cells = (_cells(values[chunk], nobody) for values in self.columns.values())
+            yield from map(list, zip(*cells, strict=True))
 
     @staticmethod
     def from_rows(columns: Columns, rows: Iterable[Row]) -> "PoseTable":
@@ -219,15 +241,20 @@ def as_column(name: str, cells: Any) -> Array:
     if kind is str:
         once: dict[Any, Any] = {}
         return np.array([once.setdefault(cell, cell) for cell in cells], object)
+    if kind is bool:
+        return np.array(cells, bool)
     numbers = np.array(cells, float)
     return numbers if kind is float else np.nan_to_num(numbers, nan=NO_ID).astype(np.int64)
 
 
-def _cells(values: Array) -> list[Any]:
+def _cells(values: Array, nobody: Array) -> list[Any]:
     if values.dtype == object:
         return values.tolist()
     cells = values.astype(object)
-    cells[np.isnan(values) if values.dtype.kind == "f" else values == NO_ID] = None
+    if values.dtype == bool:
+        cells[nobody] = None
+    else:
+        cells[np.isnan(values) if values.dtype.kind == "f" else values == NO_ID] = None
     return cells.tolist()
 
 

@@ -107,6 +107,7 @@ class Recording:
 
         Returns:
             A new data frame. `track_id` is pandas' `Int64`, and missing for stills.
+            `face_visible` is `bool` or, with `empty_frames`, pandas' `boolean`.
 
         Raises:
             MissingExtraError: pandas is not installed.
@@ -115,6 +116,9 @@ class Recording:
         table = self.table if empty_frames else self.table.heads
         frame = pandas.DataFrame(table.columns)
         frame["track_id"] = frame["track_id"].astype("Int64").mask(table["track_id"] == NO_ID)
+        if empty_frames:
+            visible = pandas.Series(table.face_visible, dtype="boolean")
+            frame["face_visible"] = visible.mask(frame["yaw"].isna())
         return frame
 
     def _videos(self) -> Iterator[tuple[str, PoseTable]]:

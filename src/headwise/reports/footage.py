@@ -38,7 +38,7 @@ def crop_faces(media: Path, source: PoseTable) -> dict[int, Array]:
     """
     made, faces = source.provenance, dict[int, Array]()
     wanted: dict[int, dict[int, Array]] = defaultdict(dict)
-    for who, person in source.by_person().items():
+    for who, person in source.faces.by_person().items():
         facing = np.nan_to_num(person.line_of_sight_rotations[:, 2, 2], nan=1).clip(0.1)
         merit = facing**4 * person.boxes[:, 3] * np.nan_to_num(person.columns.get("confidence", 1))
         if not np.isnan(merit).all():

@@ -82,7 +82,9 @@ class Person:
         return tag("button", text, data_person=self.track_id, **span)
 
 
-def _angles(yaw: float, pitch: float, roll: float) -> str:
+def _angles(yaw: float | None, pitch: float | None, roll: float | None) -> str:
+    if yaw is None or pitch is None or roll is None:
+        return "unknown"
     return f"yaw {fixed(yaw)}°, pitch {fixed(pitch)}°, roll {fixed(roll)}°"
 
 

@@ -125,7 +125,7 @@ class VideoReport:
             return str(error).replace(str(media), media.name)
         for who, face in faces.items():
             people[who].face = image(face, f"The face of {people[who].name}")
-        return None if faces else "the table has no boxes"
+        return None if faces else "the table has no box of a face"
 
     def _links(self, name: str, media: Path | None, has_own_name: bool) -> list[str]:
         """A page without faces is for sharing, and tells nothing of the folders here."""

@@ -16,6 +16,7 @@ _LEAST_TURN, _USUAL_TURN = 0.6, 0.8
 _TOLERANCE_DEG, _FACING_DEG = 15.0, 25.0
 # A less sure pose, as when hair hides a profile, cannot tell a look: the last sure one stands.
 MOST_SIGMA_DEG, LONGEST_UNSURE_S = _TOLERANCE_DEG / 2, 3.0
+_TURNED_ON_DEG = 45.0  # from that sure pose: more than the error of one read without the face
 _NEARER_DEG_PER_M = 6.0  # of two people in a line, the nearer hides the other
 _PAIRS_AT_ONCE = 100_000
 
@@ -34,6 +35,11 @@ class Looks(NamedTuple):
         otherwise = np.where(self.rival == other, np.minimum(self.level, NEAR), OUT)
         chosen = self.target == other
         return np.where(chosen, self.level, otherwise), np.where(chosen, self.mutual, otherwise)
+
+
+def turned_on(noses: Array, sure_noses: Array) -> Array:
+    """Whether a head whose face is hidden has clearly left its last sure direction."""
+    return (noses * sure_noses).sum(axis=-1) < math.cos(math.radians(_TURNED_ON_DEG))
 
 
 def along_rays(rays: Array) -> Array:

@@ -12,6 +12,7 @@ from headwise.analysis.attention.looks import (
     along_rays,
     assumed_places,
     find_looks,
+    turned_on,
 )
 from headwise.analysis.attention.rules import (
     AWAY_AFTER_S,
@@ -25,7 +26,7 @@ from headwise.analysis.attention.rules import (
 )
 from headwise.analysis.attention.spells import IN, NEAR, OUT, Spell, levels
 from headwise.analysis.attention.zones import ZonesLike
-from headwise.analysis.directions import degrees_between, noses, usual_direction
+from headwise.analysis.directions import AHEAD, degrees_between, noses, usual_direction
 from headwise.analysis.presence import is_skip
 from headwise.arrays import Array
 from headwise.errors import UsageError
@@ -55,9 +56,15 @@ class _Person:
     def trusted(self, head: Head, time_s: float) -> Head:
         if (head.sigma_deg or 0) <= MOST_SIGMA_DEG:
             self.sure = head, time_s
-        return self.sure[0] if self.sure and time_s - self.sure[1] < LONGEST_UNSURE_S else head
+        if not self.sure or time_s - self.sure[1] >= LONGEST_UNSURE_S:
+            return head
+        sure = self.sure[0]
+        stands = head.face_visible or not turned_on(noses(head.matrix), noses(sure.matrix))
+        return sure if stands else head
 
-    def learn(self, direction: Array, time_s: float) -> Array:
+    def learn(self, direction: Array, face_visible: bool, time_s: float) -> Array:
+        if not face_visible:
+            return AHEAD if self.usual is None else self.usual
         if self.usual is None or time_s - self.sampled_s >= _SAMPLE_EVERY_S:
             settled = len(self.samples) * _SAMPLE_EVERY_S > _SETTLING_S
             away = settled and ("away", None) in self.spells
@@ -179,9 +186,9 @@ class AttentionMonitor:
     def _seen(self, person: _Person, head: Head, time_s: float) -> _Levels:
         direction, rules = noses(head.matrix), self._rules
         usual = rules.given_direction(head.reference)
-        off_deg = degrees_between(
-            direction, person.learn(direction, time_s) if usual is None else usual
-        )
+        if usual is None:
+            usual = person.learn(direction, head.face_visible, time_s)
+        off_deg = degrees_between(direction, usual)
         person.recent.append((time_s, float(off_deg)))
         person.box = np.array(head.box)
         found: _Levels = {("away", None): int(levels(off_deg - rules.away_deg))}

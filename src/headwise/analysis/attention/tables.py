@@ -11,6 +11,7 @@ from headwise.analysis.attention.looks import (
     Looks,
     assumed_places,
     find_looks,
+    turned_on,
 )
 from headwise.analysis.attention.rules import (
     LONGEST_HIDDEN_AWAY_S,
@@ -49,9 +50,11 @@ def find_attention(name: str, source: PoseTable, rules: Rules, looks: bool = Tru
     for who in sorted(people, key=lambda who: seen[who].times[0]):
         own, directions = seen[who], noses(people[who].rotations)
         direction = rules.given_direction(people[who]["reference"][-1])
-        if direction is None and own.seconds.sum() < _OWN_USUAL_S:
+        visible = people[who].face_visible
+        faces, seconds = directions[visible], own.seconds[visible]
+        if direction is None and seconds.sum() < _OWN_USUAL_S:
             direction = inherited.get(who)
-        usual = usual_direction(directions, own.seconds) if direction is None else direction
+        usual = usual_direction(faces, seconds) if direction is None else direction
         off_deg = degrees_between(directions, usual)
         turned = np.array(
             [rules.turning_away(own.times[: row + 1], off_deg[: row + 1]) for row in own.lost]
@@ -91,13 +94,15 @@ def _looks(source: PoseTable) -> dict[int, Looks]:
     if np.isnan(eyes_mm).all() and not np.isnan(heads.boxes).all():
         matrices, eyes_mm = assumed_places(heads.boxes, matrices, source.provenance.size)
     ids, times, unsure = heads["track_id"], heads.times, heads.sigma_deg > MOST_SIGMA_DEG
+    directions, visible = noses(matrices), heads.face_visible
     order, read = np.argsort(ids, kind="stable"), np.arange(len(heads))
     people = np.split(order, np.flatnonzero(np.diff(ids[order])) + 1)
     for rows in people:
         sure = np.maximum.accumulate(np.where(unsure[rows], -1, rows))
         stands = (sure >= 0) & (times[rows] - times[sure] < LONGEST_UNSURE_S)
+        stands &= visible[rows] | ~turned_on(directions[rows], directions[sure])
         read[rows] = np.where(stands, sure, rows)
-    target, level, mutual, rival = find_looks(heads["frame"], noses(matrices)[read], eyes_mm[read])
+    target, level, mutual, rival = find_looks(heads["frame"], directions[read], eyes_mm[read])
     return {
         int(ids[rows[0]]): Looks(ids[target[rows]], level[rows], mutual[rows], ids[rival[rows]])
         for rows in people

@@ -29,7 +29,7 @@ class _History:
 class GestureDetector:
     """Finds nods, shakes and tilts in one stream of tracked heads.
 
-    A gesture is reported about 1.4 s after it ends.
+    A gesture is reported about 1.4 s after it ends. A head whose face is not visible is a gap.
 
     Args:
         min_confidence: Report finds from this confidence up. Lower values miss fewer gestures
@@ -65,7 +65,7 @@ class GestureDetector:
         for identity, past in list(self._people.items()):
             if not 0 <= time_s - past.times[-1] <= LONGEST_GAP_S:
                 found += self._decide(identity, self._people.pop(identity), math.inf)
-        for head in heads:
+        for head in (head for head in heads if head.face_visible):
             past = self._people.setdefault(head.track_id, _History())
             if past.times and time_s == past.times[-1]:
                 continue

@@ -37,7 +37,7 @@ def find_gestures(
 ) -> list[RecordedGesture]:
     """Those of one source, in the order in which they start."""
     finder, found = GestureFinder(min_confidence), []
-    for who, person in source.by_person().items():
+    for who, person in source.faces.by_person().items():
         new = rising(person.times)
         poses = person.times[new], person.raw_rotations[new], person.sigma_deg[new]
         found += [RecordedGesture(who, *g[1:], name) for g in finder.find(who, *poses)]

@@ -39,6 +39,7 @@ function shape(name, attributes, ...content) {
 const path = (kind, d) => shape("path", { class: kind, d });
 const label = (x, y, anchor, text) => shape("text", { x, y, "text-anchor": anchor }, text);
 const bar = (x, y, width, height) => `M${x} ${y}h${width}v${height}h${-width}z`;
+const wrapped = (degrees) => (Math.abs(degrees) > 180 ? degrees - 360 * Math.round(degrees / 360) : degrees);
 const rowsIn = ({ times }, { start, end }) => [Math.max(lastAtMost(times, start), 0), lastAtMost(times, end) + 1];
 
 /** A round number of degrees that holds every angle of the tracks between two times. */
@@ -112,12 +113,12 @@ export class TimePlot {
       const x = this.x(times[row]);
       if (!run || x - run.to > 1) runs.push((run = { from: x, columns: [] }));
       if (!run.columns.length || x - column.x >= COLUMN) {
-        run.columns.push((column = { x, count: 0, sum: [0, 0, 0], low: [360, 360, 360], high: [-360, -360, -360] }));
+        run.columns.push((column = { x, row, count: 0, sum: [0, 0, 0], low: [360, 360, 360], high: [-360, -360, -360] }));
       }
       run.to = this.x(ends[row]);
       column.count++;
       for (let angle = 0; angle < 3; angle++) {
-        const value = angles[angle][row];
+        const origin = angles[angle][column.row], value = origin + wrapped(angles[angle][row] - origin);
         column.sum[angle] += value;
         if (value < column.low[angle]) column.low[angle] = value;
         if (value > column.high[angle]) column.high[angle] = value;
@@ -164,11 +165,21 @@ export class TimePlot {
 }
 
 // Where a column holds many frames, the line is their mean and the tint their range.
+// A head that turns right round leaves at 180 degrees, and comes back at -180.
 function curve(name, angle, runs, y) {
   let line = "", spread = "";
   for (const { columns } of runs) {
-    line += `M${columns.map(({ x, sum, count }) => `${x.toFixed(1)} ${y(sum[angle] / count)}`).join("L")}h.1`;
-    for (const { x, low, high, count } of columns) if (count > 1) spread += `M${x.toFixed(1)} ${y(low[angle])}V${y(high[angle])}`;
+    let last;
+    for (const { x, sum, low, high, count } of columns) {
+      const at = x.toFixed(1), mean = wrapped(sum[angle] / count);
+      line += `${last === undefined ? "M" : Math.abs(mean - last) > 180 ? "h.1M" : "L"}${at} ${y(mean)}`;
+      last = mean;
+      for (const turn of count > 1 ? [-360, 0, 360] : []) {
+        const from = Math.max(low[angle] + turn, -180), to = Math.min(high[angle] + turn, 180);
+        if (from <= to) spread += `M${at} ${y(from)}V${y(to)}`;
+      }
+    }
+    line += "h.1";
   }
   return [path(`spread ${name}`, spread), path(`curve ${name}`, line)];
 }
