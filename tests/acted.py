@@ -71,7 +71,7 @@ def record(times, *actors, **options):
 
 def event_f1(truth, events, within_s=0.3):
     """A hit has the right person, kind and target, and both ends in time."""
-    left = [event[1:] for event in events]
+    left = [event[1:6] for event in events]
     for who, kind, target, start, end in truth:
         for found in left:
             if found[:3] == (who, kind, target) and np.allclose(

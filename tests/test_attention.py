@@ -165,7 +165,7 @@ def test_a_stream_gives_a_recordings_events_and_tells_each_when_it_counts(camera
     shown = frames(TIMES, [Actor(left, LEFT), Actor(right, RIGHT)], camera, noise=1)
     zones = {"desk": {"pitch": (-60, -20)}}
     told, whole = watched(shown, zones=zones, size=(640, 480)), recorded(shown)
-    truth = [event[1:] for event in whole.attention(zones=zones)]
+    truth = [event[1:6] for event in whole.attention(zones=zones)]
     assert {event[1] for event in truth} == {"away", "zone", "looks_at", "mutual", "unseen"}
     assert event_f1(truth, [event for _, event in told if event.end_s], 0.07) == 1
     alarms = [t - e.start_s for t, e in told if e.event == "away" and e.end_s is None]

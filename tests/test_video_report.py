@@ -139,14 +139,15 @@ def test_another_video_gives_no_faces_and_a_missing_input_is_named(study):
     assert "Incomplete: gone.mp4" in written(study / "poses.csv", "gone.mp4", status=1)
 
 
-@pytest.mark.parametrize("options", [("-o", "r.csv"), ("-o", "r.html", "--name", "Ada")])
+@pytest.mark.parametrize("options", [("-o", "r.csv"), ("-o", "r.html", "--away-deg", "200")])
 def test_bad_options_are_refused_before_any_work(options):
     call("report", "never read.mp4", *options, status=2)
     assert os.listdir() == []
 
 
 def test_a_click_shows_that_frame_with_its_heads(study, page, tmp_path):
-    assert HOSTILE in unescape(written(study / "poses.csv", "--name", f"1={HOSTILE}"))
+    call("people", study / "poses.csv", "--name", f"1={HOSTILE}", "-o", study / "named.csv")
+    assert HOSTILE in unescape(written(study / "named.csv"))
     os.rename("r.html", study / "moved.html")
     page.goto((study / "moved.html").as_uri())
     page.wait_for_selector(".play:enabled")

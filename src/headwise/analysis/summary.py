@@ -16,6 +16,7 @@ from headwise.analysis.presence import Sightings, sightings
 from headwise.analysis.series import rising
 from headwise.arrays import Array
 from headwise.geometry import rotations
+from headwise.poses.people import names_of
 from headwise.poses.table import PoseTable
 
 _Angles: TypeAlias = tuple[float | None, float | None, float | None]
@@ -41,6 +42,7 @@ class PersonSummary(NamedTuple):
         shakes_per_min: The same.
         tilts_per_min: The same.
         away_share: The time in `away` events, over the time in view or away.
+        name: The person's, if they have one.
     """
 
     source: str
@@ -57,10 +59,11 @@ class PersonSummary(NamedTuple):
     shakes_per_min: float | None
     tilts_per_min: float | None
     away_share: float
+    name: str | None
 
 
 class PairSummary(NamedTuple):
-    """Two people in one video. The last four are None under 20 s together.
+    """Two people in one video. The measures of synchrony are None under 20 s together.
 
     Attributes:
         source: The video.
@@ -72,6 +75,8 @@ class PairSummary(NamedTuple):
         lag_s: That lag; positive when the other follows.
         shuffled: The mean of `synchrony` with one series shifted far in time: its chance level.
         shuffled_95: The 95th percentile of the same.
+        name: That of `track_id`, if they have one.
+        other_name: That of `other_id`.
     """
 
     source: str
@@ -83,12 +88,14 @@ class PairSummary(NamedTuple):
     lag_s: float | None
     shuffled: float | None
     shuffled_95: float | None
+    name: str | None
+    other_name: str | None
 
 
 def summarise_people(
     name: str, source: PoseTable, rules: Rules, min_confidence: float | None = None
 ) -> list[PersonSummary]:
-    people, rows = source.by_person(), []
+    people, names, rows = source.by_person(), names_of(source), []
     counts = Counter((g.track_id, g.gesture) for g in find_gestures(name, source, min_confidence))
     aways: dict[int, list[Event]] = defaultdict(list)
     for event in find_attention(name, source, rules, looks=False):
@@ -108,13 +115,14 @@ def summarise_people(
                 float(speeds.mean()) if len(speeds) else None,
                 *(nods, shakes, tilts),
                 _away_share(seen, aways[who]),
+                names.get(who),
             )
         )
     return rows
 
 
 def summarise_pairs(name: str, source: PoseTable) -> list[PairSummary]:
-    people, rows = source.by_person(), []
+    people, names, rows = source.by_person(), names_of(source), []
     seen = sightings(source, people)
     speeds = {who: _speeds(person.faces) for who, person in people.items()}
     mutual: dict[tuple[int, object], float] = defaultdict(float)
@@ -128,7 +136,8 @@ def summarise_pairs(name: str, source: PoseTable) -> list[PairSummary]:
             if (both := np.isin(people[who]["frame"], people[other]["frame"])).any():
                 together_s = float(seen[who].seconds[both].sum())
                 found = synchrony(speeds[who], speeds[other]) or (None, None, None, None)
-                rows.append(PairSummary(name, who, other, together_s, mutual[who, other], *found))
+                times, called = (together_s, mutual[who, other]), (names.get(who), names.get(other))
+                rows.append(PairSummary(name, who, other, *times, *found, *called))
     return rows
 
 

@@ -16,6 +16,7 @@ from headwise.cli import (
     evaluate,
     gestures,
     live,
+    people,
     render,
     report,
     summary,
@@ -35,6 +36,7 @@ app = typer.Typer(
 for command in (
     demo.demo,
     estimate.estimate,
+    people.people,
     gestures.gestures,
     attention.attention,
     summary.summary,

@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Option
 
 from headwise.cli import options
-from headwise.errors import UsageError
 
 
 def report(
@@ -15,9 +14,6 @@ def report(
     faces: options.Faces = True,
     video: Annotated[
         Path | None, Option(help="A table's video, or a folder of them, if it has moved.")
-    ] = None,
-    names: Annotated[
-        list[str] | None, Option("--name", metavar="ID=NAME", help="What to call a person.")
     ] = None,
     away_deg: options.AwayDeg = 30.0,
     away_after: options.AwayAfter = 2.0,
@@ -41,7 +37,7 @@ def report(
     rules = Rules.checked(
         away_deg, away_after, options.make_alignment(None, neutral).neutral, zones
     )
-    page = VideoReport(output, faces, video, dict(map(_named, names or [])), rules, min_confidence)
+    page = VideoReport(output, faces, video, rules, min_confidence)
     settings = Settings(model, min_face, options.make_rig(camera, fov), fps=fps, rate=rate)
     videos, found = Videos(sources or [], settings), []
     videos.protect([output], [camera, zones, video])
@@ -51,10 +47,3 @@ def report(
     if found:
         page.write(found, videos.failures.messages)
     videos.failures.exit()
-
-
-def _named(text: str) -> tuple[int, str]:
-    track_id, _, name = text.partition("=")
-    if not (track_id.strip().isdecimal() and name.strip()):
-        raise UsageError(f"expected ID=NAME, such as 0=Ada, got '{text}'")
-    return int(track_id), name.strip()

@@ -24,7 +24,8 @@ _POSE_COLUMNS: Columns = (
 _EVIDENCE: Columns = {"evidence": str}
 _RAW = _floats("raw_yaw raw_pitch raw_roll")
 _LAST: Columns = {"face_visible": bool, "made_with": str}
-KNOWN_COLUMNS = _POSE_COLUMNS | _EVIDENCE | _RAW | _LAST
+_NAME: Columns = {"name": str}  # only where the user has named someone
+KNOWN_COLUMNS = _POSE_COLUMNS | _EVIDENCE | _RAW | _NAME | _LAST
 
 
 def printable(name: str) -> str:

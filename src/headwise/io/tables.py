@@ -115,6 +115,11 @@ def plain_source(cell: str) -> str:
     return cell[2:] if cell.startswith("./") and cell[2:].startswith(_FORMULA_STARTS) else cell
 
 
+def plain_text(cell: str) -> str:
+    """The same for any other text."""
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
+
+
 @contextmanager
 def _parquet(path: Path, columns: Columns) -> Iterator[Write]:
     require("pyarrow", "writing Parquet")

@@ -12,7 +12,8 @@ import numpy as np
 from headwise.arrays import Array
 from headwise.errors import InputError, reading, require
 from headwise.io.rows import KNOWN_COLUMNS
-from headwise.io.tables import TABLE_SUFFIXES, plain_source
+from headwise.io.tables import TABLE_SUFFIXES, plain_source, plain_text
+from headwise.poses.people import UNPRINTABLE, with_names_filled
 from headwise.poses.provenance import Provenance
 from headwise.poses.table import NO_ID, PoseTable, as_column
 
@@ -48,7 +49,8 @@ def read_table(path: Path) -> PoseTable:
             table = PoseTable.joined([_checked(*chunk) for chunk in read(path)])
         except UnicodeDecodeError:
             raise InputError('is not UTF-8 text; in Excel, save it as "CSV UTF-8"') from None
-    return table.with_column("face_visible", table.face_visible & ~np.isnan(table["yaw"]))
+    visible = table.face_visible & ~np.isnan(table["yaw"])
+    return with_names_filled(table.with_column("face_visible", visible))
 
 
 def _csv(path: Path) -> Iterator[Chunk]:
@@ -187,6 +189,8 @@ def _text(name: str, cell: Any) -> str | None:
         return None
     if name == "source":
         return plain_source(str(cell))
+    if name == "name":
+        return UNPRINTABLE.sub(" ", plain_text(str(cell))).strip() or None
     if name in KNOWN_COLUMNS:
         return None if str(cell).strip().lower() in _MISSING else str(cell).strip()
     return str(cell)

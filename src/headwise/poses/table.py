@@ -70,14 +70,17 @@ class PoseTable:
         Pictures that were tracked as one video are one source, named after their folder.
         A source that the table holds twice is `NAME` and `NAME (2)`.
         """
-        sources: dict[str, PoseTable] = {}
+        return {n: self._part(_as_slice(rows), None) for n, rows in self.source_rows().items()}
+
+    def source_rows(self) -> dict[str, Array]:
+        """The row numbers of each part that `by_source` gives."""
+        sources: dict[str, Array] = {}
         for name, rows in _sources(self):
             unique, repeat = name, 1
             while unique in sources:
                 repeat += 1
                 unique = f"{name} ({repeat})"
-            rows = rows[np.argsort(self["frame"][rows], kind="stable")]
-            sources[unique] = self._part(_as_slice(rows), None)
+            sources[unique] = rows[np.argsort(self["frame"][rows], kind="stable")]
         return sources
 
     def by_person(self) -> dict[int, "PoseTable"]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from headwise.errors import UsageError, import_extra
 from headwise.io.tables import open_table
+from headwise.poses import people
 from headwise.poses.provenance import Provenance
 from headwise.poses.reading import read_table
 from headwise.poses.table import NO_ID, PoseTable
@@ -88,9 +89,12 @@ class Recording:
         return len(self.table.heads)
 
     def __getitem__(self, source: str) -> "Recording":
-        part = Recording(self.table.by_source()[source])
-        part._file = self._file
-        return part
+        return self._with(self.table.by_source()[source], problems=())
+
+    def _with(self, table: PoseTable, problems: Sequence[str]) -> "Recording":
+        other = Recording(table, problems)
+        other._file = self._file
+        return other
 
     __iter__ = None  # else Python would ask for the sources 0, 1, 2 and so on
 
@@ -120,6 +124,41 @@ class Recording:
             visible = pandas.Series(table.face_visible, dtype="boolean")
             frame["face_visible"] = visible.mask(frame["yaw"].isna())
         return frame
+
+    def merged(self, *ids: int, source: str | None = None) -> "Recording":
+        """Make one person of several ids. This recording is not changed.
+
+        Args:
+            ids: two or more. The first is kept, and so is a name that any of them has.
+            source: the video that the ids are in, if the recording holds several.
+
+        Returns:
+            A new recording, with every source.
+
+        Raises:
+            UsageError: an id or the source is unknown, the source is needed, or two of the ids
+                are in one frame together or have different names.
+
+        Example:
+            >>> recording.merged(0, 3).named({0: "Ada", 1: "Grace"}).save("poses.csv")
+        """
+        return self._with(people.merged(self.table, ids, source), self.problems)
+
+    def named(self, names: Mapping[int, str | None], *, source: str | None = None) -> "Recording":
+        """Name people, in the table and in every result. This recording is not changed.
+
+        Args:
+            names: a name for each id, or None to remove one. Other ids keep theirs.
+            source: the video that the ids are in, if the recording holds several.
+
+        Returns:
+            A new recording, with every source.
+
+        Raises:
+            UsageError: an id or the source is unknown, the source is needed, a name is not one
+                line of text, or two people of the video would have the same name.
+        """
+        return self._with(people.named(self.table, names, source), self.problems)
 
     def _videos(self) -> Iterator[tuple[str, PoseTable]]:
         if len(self.table) and not self.table.timed:
@@ -225,7 +264,6 @@ class Recording:
         *,
         faces: bool = True,
         video: str | PathLike[str] | None = None,
-        names: Mapping[int, str] | None = None,
         away_deg: float = 30.0,
         away_after: float = 2.0,
         neutral: "Angles | None" = None,
@@ -239,7 +277,6 @@ class Recording:
             faces: show each person's face, where the video is at hand. False is for sharing.
             video: the video, or a folder of them. By default it is looked for under the name in
                 the table, and beside the table's file.
-            names: what to call each `track_id`, for a recording of one video.
             away_deg: as for `attention`.
             away_after: as for `attention`.
             neutral: as for `attention`.
@@ -251,14 +288,14 @@ class Recording:
             UsageError: the name has another suffix, or the recording holds only stills.
 
         Example:
-            >>> recording.report("report.html", names={0: "Interviewer"}, faces=False)
+            >>> recording.named({0: "Interviewer"}).report("report.html", faces=False)
         """
         from headwise.analysis.attention.rules import Rules
         from headwise.reports.video_report import VideoReport, sources_of
 
         rules = Rules.checked(away_deg, away_after, neutral, zones)
         media = None if video is None else Path(video)
-        page = VideoReport(Path(path), faces, media, names or {}, rules, min_confidence)
+        page = VideoReport(Path(path), faces, media, rules, min_confidence)
         if not self.table.timed:
             raise UsageError("a report is for video; give fps for a folder of frames")
         page.write(sources_of(self.table, self._file), self.problems)

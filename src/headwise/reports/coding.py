@@ -10,10 +10,15 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from headwise.errors import require
 from headwise.io.files import replacing
+from headwise.poses.people import unnamed
 
 ELAN_SUFFIX, BORIS_SUFFIX = ".eaf", ".xlsx"
 _EAF_SCHEMA = "http://www.mpi.nl/tools/elan/EAFv3.0.xsd"  # a name; it is never fetched
 _NOT_XML = re.compile("[\\x00-\\x1f\\ud800-\\udfff]")
+# What pandas, with which BORIS reads the sheet, takes for a number, a boolean or an empty cell.
+_NOT_TEXT = re.compile(
+    r"[-+]?([\d.]+(e[-+]?\d+)?|inf|infinity|nan)|true|false|#?n/?a|<na>|null|none", re.IGNORECASE
+)
 _VIDEO_TYPES = {".mp4": "video/mp4", ".mov": "video/quicktime", ".mpg": "video/mpeg"}
 
 
@@ -36,10 +41,11 @@ class Mark(NamedTuple):
             remark = remark.format_map(cells)
         else:
             kind, remark = cells["event"], ""
-            # A bare id or name could be read as a number, or as a missing value.
-            what = "zone" if kind == "zone" else "person"
-            target = "" if cells["target"] is None else f"{what} {cells['target']}"
-        person = f"person {cells['track_id']}"
+            if (target := cells["target"] or "") and kind == "zone":
+                target = f"zone {target}"
+            elif target:
+                target = cells["target_name"] or unnamed(int(target))
+        person = cells["name"] or unnamed(cells["track_id"])
         return cls(person, kind, target, remark, cells["start_s"], cells["end_s"])
 
 
@@ -126,15 +132,21 @@ def _tiers(marks: list[Mark]) -> dict[str, list[Mark]]:
 def write_boris(path: Path, marks: list[Mark]) -> None:
     """The sheet that "Import observations" reads. A state has one row to start and one to stop."""
     xlsxwriter = require("xlsxwriter", "a table for BORIS")
+    marks = [m._replace(person=_as_text(m.person), target=_as_text(m.target)) for m in marks]
     rows = [(mark.end_s, mark.person, mark.kind, mark.target, "") for mark in marks]
     rows += [(mark.start_s, mark.person, mark.kind, mark.target, mark.remark) for mark in marks]
     rows.sort(key=lambda row: row[0])
-    as_text = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
     with (
         replacing(path) as draft,
         draft.open("wb") as file,
-        xlsxwriter.Workbook(file, as_text) as book,
+        xlsxwriter.Workbook(file, {"in_memory": True}) as book,
     ):
         sheet = book.add_worksheet("events")
         for number, row in enumerate([("time", "subject", "code", "modifier", "comment"), *rows]):
-            sheet.write_row(number, 0, row)
+            for place, cell in enumerate(row):  # `write` would make formulas and links of text
+                write = sheet.write_string if cell and isinstance(cell, str) else sheet.write
+                write(number, place, cell)
+
+
+def _as_text(name: str) -> str:
+    return f"name {name}" if _NOT_TEXT.fullmatch(name) else name

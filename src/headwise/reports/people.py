@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from headwise.analysis.gestures.model import KINDS
 from headwise.analysis.gestures.tables import find_gestures
 from headwise.analysis.presence import Presence, presence
 from headwise.analysis.summary import PersonSummary, summarise_people
+from headwise.poses.people import names_of, unnamed
 from headwise.poses.table import PoseTable
 from headwise.reports.page import Html, clock, facts, fixed, plural, table, tag
 
@@ -89,16 +89,14 @@ def _angles(yaw: float | None, pitch: float | None, roll: float | None) -> str:
 
 
 def describe_people(
-    name: str,
-    source: PoseTable,
-    rules: Rules,
-    min_confidence: float | None,
-    names: Mapping[int, str],
+    name: str, source: PoseTable, rules: Rules, min_confidence: float | None
 ) -> dict[int, Person]:
-    seen, tables = presence(source), source.by_person()
+    seen, tables, names = presence(source), source.by_person(), names_of(source)
     summaries = {row.track_id: row for row in summarise_people(name, source, rules, min_confidence)}
     people = {
-        who: Person(who, names.get(who, f"Person {who}"), poses, seen[who], summaries[who])
+        who: Person(
+            who, names.get(who, unnamed(who).capitalize()), poses, seen[who], summaries[who]
+        )
         for who, poses in tables.items()
     }
     for found in find_gestures(name, source, min_confidence):
@@ -106,7 +104,7 @@ def describe_people(
         detail = f"{size}, confidence {found.confidence:.2f}"
         episode = Episode(found.start_s, found.end_s, found.gesture, found.gesture, detail)
         people[found.track_id].episodes.append(episode)
-    for _, who, kind, target, start_s, end_s in find_attention(name, source, rules):
+    for _, who, kind, target, start_s, end_s, *_ in find_attention(name, source, rules):
         other = people[target].name if isinstance(target, int) else target
         labels = {"zone": "zone ", "looks_at": "looks at ", "mutual": "mutual with "}
         label = f"{labels[kind]}{other}" if kind in labels else kind

@@ -2,9 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -45,7 +45,6 @@ class VideoReport:
     path: Path
     faces: bool = True
     video: Path | None = None  # the video, or a folder that holds the videos
-    names: Mapping[int, str] = field(default_factory=dict)
     rules: Rules = Rules()  # noqa: RUF009
     min_confidence: float | None = None
 
@@ -58,8 +57,8 @@ class VideoReport:
     def write(self, sources: Sequence[Source], problems: Sequence[str] = ()) -> None:
         """`problems` are the messages about inputs that could not be read in full."""
         videos = [source for source in sources if source.poses.timed]
-        if len(videos) > 1 and (self.names or (self.video and self.video.is_file())):
-            raise UsageError(f"names and a video file go with one video, not with {len(videos)}")
+        if len(videos) > 1 and self.video and self.video.is_file():
+            raise UsageError(f"a video file goes with one video, not with {len(videos)}")
         parts = [tag("p.problem", f"Incomplete: {problem}") for problem in problems]
         if stills := len(sources) - len(videos):
             parts.append(tag("p.note", f"Left out: {plural(stills, 'still picture')}."))
@@ -76,12 +75,10 @@ class VideoReport:
 
     def _video(self, source: Source, has_own_name: bool) -> Iterator[Html]:
         name, poses, _ = source
-        described = describe_people(name, poses, self.rules, self.min_confidence, self.names)
+        described = describe_people(name, poses, self.rules, self.min_confidence)
         length = clock(frame_ends(poses)[-1], int(poses.frame_times[-1] < 60))
         count = plural(len(described), "person", "people") if described else "No head was found"
         yield tag("p", f"{count} in {plural(len(poses.frames), 'frame')}, up to {length}")
-        for who in sorted(self.names.keys() - described.keys()):
-            yield tag("p.problem", f"Nobody has the id {who}, so '{self.names[who]}' is not used.")
         if described:
             media = self._media(source, has_own_name)
             people = sorted(described.values(), key=lambda person: -round(person.seen.seen_s))

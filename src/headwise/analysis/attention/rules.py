@@ -32,6 +32,8 @@ class Event(NamedTuple):
         target: The zone's name or the other person's id; else None.
         start_s: When it began.
         end_s: When it ended; None while it goes on, in a stream.
+        name: The person's, if they have one.
+        target_name: The other person's, if there is one and they have one.
     """
 
     source: str | None
@@ -40,6 +42,8 @@ class Event(NamedTuple):
     target: Target
     start_s: float
     end_s: float | None
+    name: str | None = None
+    target_name: str | None = None
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from headwise.analysis.attention.spells import IN, NEAR, OUT, levels, spans
 from headwise.analysis.directions import degrees_between, noses, usual_direction
 from headwise.analysis.presence import Sightings, frame_ends, sightings
 from headwise.arrays import Array
+from headwise.poses.people import names_of
 from headwise.poses.table import NO_ID, PoseTable
 
 _OWN_USUAL_S = 10.0  # a face that returns under a new id needs this long to show its own
@@ -71,6 +72,10 @@ def find_attention(name: str, source: PoseTable, rules: Rules, looks: bool = Tru
             *(_look_signals(targets[who]) if looks else ()),
         ]
         events += _events(name, who, own, signals, end_s, rules)
+    names: dict[Target, str] = dict(names_of(source).items())
+    events = [
+        e._replace(name=names.get(e.track_id), target_name=names.get(e.target)) for e in events
+    ]
     return sorted(events, key=lambda event: (event.start_s, event.track_id))
 
 
