@@ -88,8 +88,8 @@ class PairSummary(NamedTuple):
     lag_s: float | None
     shuffled: float | None
     shuffled_95: float | None
-    name: str | None
-    other_name: str | None
+    name: str | None = None
+    other_name: str | None = None
 
 
 def summarise_people(
@@ -136,8 +136,8 @@ def summarise_pairs(name: str, source: PoseTable) -> list[PairSummary]:
             if (both := np.isin(people[who]["frame"], people[other]["frame"])).any():
                 together_s = float(seen[who].seconds[both].sum())
                 found = synchrony(speeds[who], speeds[other]) or (None, None, None, None)
-                times, called = (together_s, mutual[who, other]), (names.get(who), names.get(other))
-                rows.append(PairSummary(name, who, other, *times, *found, *called))
+                pair = PairSummary(name, who, other, together_s, mutual[who, other], *found)
+                rows.append(pair._replace(name=names.get(who), other_name=names.get(other)))
     return rows
 
 
