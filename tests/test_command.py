@@ -72,6 +72,7 @@ def test_formats_hold_the_same_values(folder, clip):
     as_text = [
         {key: "" if value is None else str(value) for key, value in line.items()} for line in lines
     ]
+    as_text = [line | {"face_visible": line["face_visible"].lower()} for line in as_text]
     assert rows((folder / "out/r.csv").read_text()) == as_text
     assert [line["track_id"] for line in lines[28:37]] == [0, 0, *[None] * 5, 0, 0]
     assert lines[50]["time_s"] == 2

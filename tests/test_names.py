@@ -11,7 +11,7 @@ import pympi
 import pytest
 from acted import Actor, frames, hidden, recorded, turns
 from commands import call
-from support import rows
+from support import rows, run
 
 from headwise import InputError, Recording, UsageError
 
@@ -176,6 +176,12 @@ def test_the_command_lists_people(talk):
         "source,track_id,name,first_s,last_s,seen_s",
         "talk.mp4,2,Ada,10.0,10.933,1.0",
     ]
+
+
+def test_names_are_printed_whatever_the_locale(talk):
+    talk.named({0: "李"}).save("a.csv")
+    western = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert "李" in run("people", "a.csv", env=western, encoding="utf-8").stdout
 
 
 def test_options_take_the_inputs_ids_in_any_order(talk):

@@ -1,5 +1,6 @@
 """The `headwise` command. Commands import what they need when they run, so start-up is quick."""
 
+import io
 import os
 import sys
 import warnings
@@ -68,6 +69,8 @@ def _common(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # tables are UTF-8, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     try:
         with needing_libraries("this"):
             app(prog_name="headwise")
