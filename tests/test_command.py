@@ -24,7 +24,7 @@ from headwise.io.video import Video
 
 HEADER = (
     "source,frame,time_s,track_id,x,y,w,h,confidence,yaw,pitch,roll,sigma_deg,"
-    "qx,qy,qz,qw,x_mm,y_mm,z_mm,reference,made_with"
+    "qx,qy,qz,qw,x_mm,y_mm,z_mm,reference,face_visible,made_with"
 )
 
 
@@ -51,7 +51,7 @@ def test_demo(folder):
 
 def test_rows(clean_head):
     output = run("estimate", "face.png", "nobody.png").stdout
-    assert output.splitlines()[::2] == [HEADER, "nobody.png,0" + "," * 20]
+    assert output.splitlines()[::2] == [HEADER, "nobody.png,0" + "," * 21]
     face = rows(output)[0]
     assert [float(face[key]) for key in ("yaw", "pitch", "roll")] == pytest.approx(
         clean_head.angles(), abs=1e-3
@@ -72,6 +72,7 @@ def test_formats_hold_the_same_values(folder, clip):
     as_text = [
         {key: "" if value is None else str(value) for key, value in line.items()} for line in lines
     ]
+    as_text = [line | {"face_visible": line["face_visible"].lower()} for line in as_text]
     assert rows((folder / "out/r.csv").read_text()) == as_text
     assert [line["track_id"] for line in lines[28:37]] == [0, 0, *[None] * 5, 0, 0]
     assert lines[50]["time_s"] == 2

@@ -1,7 +1,7 @@
 """One row for each person, and one for each pair who are seen together."""
 
 from collections import Counter, defaultdict
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,11 +16,16 @@ from headwise.analysis.presence import Sightings, sightings
 from headwise.analysis.series import rising
 from headwise.arrays import Array
 from headwise.geometry import rotations
+from headwise.poses.people import names_of
 from headwise.poses.table import PoseTable
+
+_Angles: TypeAlias = tuple[float | None, float | None, float | None]
 
 
 class PersonSummary(NamedTuple):
     """One person in one video. A measure that cannot be known is None.
+
+    Pose, movement and gestures are measured only while the face is visible.
 
     Attributes:
         source: The video.
@@ -29,7 +34,7 @@ class PersonSummary(NamedTuple):
         yaw: Of the pose that they hold most, in degrees.
         pitch: The same.
         roll: The same.
-        yaw_sd: The standard deviation over the time in view, in degrees.
+        yaw_sd: The standard deviation over time, in degrees.
         pitch_sd: The same.
         roll_sd: The same.
         speed_deg_s: The mean angular speed.
@@ -37,26 +42,28 @@ class PersonSummary(NamedTuple):
         shakes_per_min: The same.
         tilts_per_min: The same.
         away_share: The time in `away` events, over the time in view or away.
+        name: The person's, if they have one.
     """
 
     source: str
     track_id: int
     seen_s: float
-    yaw: float
-    pitch: float
-    roll: float
-    yaw_sd: float
-    pitch_sd: float
-    roll_sd: float
+    yaw: float | None
+    pitch: float | None
+    roll: float | None
+    yaw_sd: float | None
+    pitch_sd: float | None
+    roll_sd: float | None
     speed_deg_s: float | None
     nods_per_min: float | None
     shakes_per_min: float | None
     tilts_per_min: float | None
     away_share: float
+    name: str | None
 
 
 class PairSummary(NamedTuple):
-    """Two people in one video. The last four are None under 20 s together.
+    """Two people in one video. The measures of synchrony are None under 20 s together.
 
     Attributes:
         source: The video.
@@ -68,6 +75,8 @@ class PairSummary(NamedTuple):
         lag_s: That lag; positive when the other follows.
         shuffled: The mean of `synchrony` with one series shifted far in time: its chance level.
         shuffled_95: The 95th percentile of the same.
+        name: That of `track_id`, if they have one.
+        other_name: That of `other_id`.
     """
 
     source: str
@@ -79,24 +88,22 @@ class PairSummary(NamedTuple):
     lag_s: float | None
     shuffled: float | None
     shuffled_95: float | None
+    name: str | None = None
+    other_name: str | None = None
 
 
 def summarise_people(
     name: str, source: PoseTable, rules: Rules, min_confidence: float | None = None
 ) -> list[PersonSummary]:
-    people, rows = source.by_person(), []
+    people, names, rows = source.by_person(), names_of(source), []
     counts = Counter((g.track_id, g.gesture) for g in find_gestures(name, source, min_confidence))
     aways: dict[int, list[Event]] = defaultdict(list)
     for event in find_attention(name, source, rules, looks=False):
         if event.event == "away":
             aways[event.track_id].append(event)
     for who, seen in sightings(source, people).items():
-        person, minutes = people[who], judged_seconds(seen.times) / 60
-        matrices, seconds = person.rotations, seen.seconds + 1e-9
-        usual = _usual_pose(matrices, seconds)
-        apart = (person.angles - usual + 180) % 360 - 180
-        spread = np.sqrt(seconds @ (apart - seconds @ apart / seconds.sum()) ** 2 / seconds.sum())
-        speeds = _speeds(person).values
+        faces, seconds = people[who].faces, seen.seconds[people[who].face_visible] + 1e-9
+        minutes, speeds = judged_seconds(faces.times) / 60, _speeds(faces).values
         speeds = speeds[~np.isnan(speeds)]
         nods, shakes, tilts = (counts[who, kind] / minutes if minutes else None for kind in KINDS)
         rows.append(
@@ -104,19 +111,20 @@ def summarise_people(
                 name,
                 who,
                 float(seen.seconds.sum()),
-                *usual,
-                *(float(spread[0]), float(spread[1]), float(spread[2])),
+                *_pose_and_spread(faces, seconds),
                 float(speeds.mean()) if len(speeds) else None,
                 *(nods, shakes, tilts),
                 _away_share(seen, aways[who]),
+                names.get(who),
             )
         )
     return rows
 
 
 def summarise_pairs(name: str, source: PoseTable) -> list[PairSummary]:
-    people, rows = source.by_person(), []
-    seen, speeds = sightings(source, people), {who: _speeds(p) for who, p in people.items()}
+    people, names, rows = source.by_person(), names_of(source), []
+    seen = sightings(source, people)
+    speeds = {who: _speeds(person.faces) for who, person in people.items()}
     mutual: dict[tuple[int, object], float] = defaultdict(float)
     for event in find_attention(name, source, Rules()):
         if event.event == "mutual":
@@ -128,13 +136,23 @@ def summarise_pairs(name: str, source: PoseTable) -> list[PairSummary]:
             if (both := np.isin(people[who]["frame"], people[other]["frame"])).any():
                 together_s = float(seen[who].seconds[both].sum())
                 found = synchrony(speeds[who], speeds[other]) or (None, None, None, None)
-                rows.append(PairSummary(name, who, other, together_s, mutual[who, other], *found))
+                pair = PairSummary(name, who, other, together_s, mutual[who, other], *found)
+                rows.append(pair._replace(name=names.get(who), other_name=names.get(other)))
     return rows
 
 
 def _speeds(person: PoseTable) -> Speeds:
     new = rising(person.times)
     return angular_speeds(person.times[new], person.raw_rotations[new])
+
+
+def _pose_and_spread(faces: PoseTable, seconds: Array) -> tuple[*_Angles, *_Angles]:
+    if not len(faces):
+        return None, None, None, None, None, None
+    usual = _usual_pose(faces.rotations, seconds)
+    apart = (faces.angles - usual + 180) % 360 - 180
+    spread = np.sqrt(seconds @ (apart - seconds @ apart / seconds.sum()) ** 2 / seconds.sum())
+    return *usual, float(spread[0]), float(spread[1]), float(spread[2])
 
 
 def _usual_pose(matrices: Array, seconds: Array) -> tuple[float, float, float]:
