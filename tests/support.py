@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from matplotlib import cbook
 from PIL import Image
+from scipy.ndimage import gaussian_filter
 from skimage import data as skimage_data
 
 from headwise.geometry.rotations import geodesic_deg
@@ -36,6 +37,11 @@ def scene(*faces, size=(320, 240), background=110):
         )
         cv2.copyTo(cv2.warpAffine(smooth, warp, size), mask, canvas)
     return canvas
+
+
+def wallpaper(seed):
+    blotches = gaussian_filter(np.random.default_rng(seed).standard_normal((240, 320)), 20)
+    return np.clip(128 + 60 * blotches / blotches.std(), 0, 255)[..., None]
 
 
 def write_video(

@@ -50,7 +50,7 @@ def test_tables_of_several_sources_without_their_videos(talk):
     ]
     assert rows(call("gestures", "a.csv", "--min-confidence", 1).stdout) == []
     text = call("attention", "a.csv", "--away-after", 4).stdout
-    assert text.startswith("source,track_id,event,target,start_s,end_s,name,target_name\n")
+    assert text.startswith("source,track_id,event,target,start_s,end_s\n")
     assert [(r["track_id"], r["event"], r["target"]) for r in rows(text)] == [
         *(("0", "looks_at", "1"), ("0", "mutual", "1")),
         *(("1", "looks_at", "0"), ("1", "mutual", "0")),

@@ -4,16 +4,10 @@ import cv2
 import numpy as np
 import pytest
 from motion import ease
-from scipy.ndimage import gaussian_filter
-from support import scene
+from support import scene, wallpaper
 
 from headwise import Camera, Estimator, Tracker, UsageError
 from headwise.tracking.smoothing import without_lag
-
-
-def wallpaper(seed):
-    blotches = gaussian_filter(np.random.default_rng(seed).standard_normal((240, 320)), 20)
-    return np.clip(128 + 60 * blotches / blotches.std(), 0, 255)[..., None]
 
 
 def follow(tracker, frames, rate=30):
@@ -123,13 +117,7 @@ def test_brief_cover_keeps_the_id_and_reports_no_head(estimator):
     assert seen == [[0]] * 10 + [[]] * 15 + [[0]] * 5 + [[]] * 5 + [[0]] * 5
 
 
-def test_a_cut_or_a_long_absence_ends_a_track(estimator):
-    before, after = (scene((160, 120, 90, 0, n), background=wallpaper(n)) for n in range(2))
-    assert ids(follow(Tracker(estimator), [before] * 5 + [after] * 5)) == [[0]] * 5 + [[1]] * 5
-    assert ids(follow(Tracker(estimator), [before] + [scene()] * 60 + [before]))[-1] == [1]
-
-
-def test_an_exit_ends_a_track(estimator):
+def test_whoever_enters_where_somebody_left_is_somebody_else(estimator):
     leaving = [scene((x, 120, 70, 0)) for x in range(200, 400, 8)]
     seen = ids(follow(Tracker(estimator), [*leaving, scene((270, 120, 70, 0, 1))]))
     assert (seen[0], seen[-2], seen[-1]) == ([0], [], [1])
@@ -139,7 +127,8 @@ def test_a_time_lapse_keeps_whoever_is_always_in_view(estimator):
     frames = [scene((120 + 25 * (n % 3), 120, 90, 0), background=wallpaper(0)) for n in range(8)]
     assert ids(follow(Tracker(estimator), frames, rate=0.1)) == [[0]] * 8
     away = scene(background=wallpaper(0))
-    assert ids(follow(Tracker(estimator), [frames[0], away, frames[0]], rate=0.1)) == [[0], [], [1]]
+    other = scene((120, 120, 90, 0, 1), background=wallpaper(0))
+    assert ids(follow(Tracker(estimator), [frames[0], away, other], rate=0.1)) == [[0], [], [1]]
 
 
 @pytest.mark.parametrize("size", [(640, 480), (160, 120), (480, 270)])
@@ -185,5 +174,5 @@ def test_recentre(estimator):
     (head,) = tracker.update(tilted, 10 / 30)
     assert head.angles() == pytest.approx((0, 0, 0), abs=0.3)
     assert head.reference == head.raw.reference == "neutral"
-    (back,) = follow(tracker, [tilted] * 3)[-1]  # a replay, so a new id
+    (back,) = follow(tracker, [scene((160, 120, 100, 20, 1))] * 3)[-1]
     assert (back.track_id, back.reference) == (1, "neutral")

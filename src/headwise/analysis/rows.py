@@ -38,6 +38,11 @@ PAIR_COLUMNS: Columns = (
 ROSTER_COLUMNS: Columns = _WHO | _NAME | {"first_s": float, "last_s": float, "seen_s": float}
 
 
+def without_names(columns: Columns) -> Columns:
+    """For poses in which nobody is named. The names come last, so rows are simply cut short."""
+    return {column: kind for column, kind in columns.items() if not column.endswith("name")}
+
+
 def gesture_row(source: str, found: Gesture | RecordedGesture) -> Row:
     numbers = rounded(3, found.start_s, found.end_s, found.confidence)
     size = rounded(1, found.amplitude_deg)

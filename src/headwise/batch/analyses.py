@@ -17,8 +17,13 @@ def analyses(names: Collection[str], questions: rows.Questions, layout: Layout) 
     model = f"{hashlib.sha256(SHIPPED_PATH.read_bytes()).hexdigest()} {questions.min_confidence}"
     rules = repr(questions.rules)
     offered = [
-        Analysis(name, columns, partial(_as_published, answer, layout), f"{options} {layout}")
-        for name, columns, answer, options in (
+        Analysis(
+            name,
+            columns := rows.without_names(named),
+            partial(_as_published, answer, layout, len(columns)),
+            f"{options} {layout}",
+        )
+        for name, named, answer, options in (
             ("gestures", rows.GESTURE_COLUMNS, questions.gestures, model),
             ("attention", rows.EVENT_COLUMNS, questions.events, rules),
             ("summary", rows.PERSON_COLUMNS, questions.people, model + rules),
@@ -30,7 +35,8 @@ def analyses(names: Collection[str], questions: rows.Questions, layout: Layout) 
 
 
 def _as_published(
-    answer: Callable[[PoseTable], Iterable[Row]], layout: Layout, poses: PoseTable
+    answer: Callable[[PoseTable], Iterable[Row]], layout: Layout, width: int, poses: PoseTable
 ) -> Iterable[Row]:
     """So that the same question, asked later of the pose tables, gets the same answer."""
-    return answer(PoseTable({name: poses[name] for name in layout.columns}))
+    published = PoseTable({name: poses[name] for name in layout.columns})
+    return (row[:width] for row in answer(published))

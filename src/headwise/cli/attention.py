@@ -19,6 +19,7 @@ def attention(
     fps: options.Fps = None,
     rate: options.Rate = None,
     min_face: options.MinFace = None,
+    people: options.People = None,
 ) -> None:
     """List when each head points away, into a zone or at someone. This is not gaze."""
     from headwise.analysis.attention.monitor import AttentionMonitor
@@ -34,7 +35,9 @@ def attention(
     usual = options.make_alignment(None, neutral).neutral
     questions = Questions(Rules.checked(away_deg, away_after, usual, zones))
     rig = options.make_rig(camera, fov, depth_camera, depth_scale)
-    videos = Videos(sources or [], Settings(model, min_face, rig, fps=fps, rate=rate), depth)
+    videos = Videos(
+        sources or [], Settings(model, min_face, rig, fps=fps, rate=rate, people=people), depth
+    )
     videos.protect([output], [camera, depth_camera, zones])
     write_marks(
         videos,

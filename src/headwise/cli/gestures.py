@@ -16,6 +16,7 @@ def gestures(
     fps: options.Fps = None,
     rate: options.Rate = None,
     min_face: options.MinFace = None,
+    people: options.People = None,
 ) -> None:
     """List each person's nods, shakes and tilts."""
     from collections.abc import Iterator
@@ -37,7 +38,9 @@ def gestures(
 
     detector = GestureDetector(min_confidence)
     rig = options.make_rig(camera, fov, depth_camera, depth_scale)
-    videos = Videos(sources or [], Settings(model, min_face, rig, fps=fps, rate=rate), depth)
+    videos = Videos(
+        sources or [], Settings(model, min_face, rig, fps=fps, rate=rate, people=people), depth
+    )
     videos.protect([output], [camera, depth_camera])
     write_marks(
         videos,

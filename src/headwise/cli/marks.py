@@ -51,7 +51,7 @@ def write_marks(
 ) -> None:
     if output and (output.suffix.lower() not in _SUFFIXES or output.is_dir()):
         raise UsageError(f"{output}: a result is a file that ends in {', '.join(_SUFFIXES)}")
-    end = list(columns).index("end_s")
+    end, written = list(columns).index("end_s"), videos.columns(columns)
 
     def rows(video: PoseTable | Clip) -> Iterator[Row]:
         found = live(video) if isinstance(video, Clip) else recorded(video)
@@ -69,12 +69,12 @@ def write_marks(
                 name = video.name if isinstance(video, Clip) else video["source"][0]
                 write_elan(output, marks, videos.file_of(name))
     else:
-        with open_table(output, columns) as write:
+        with open_table(output, written) as write:
             done = False
             for video in videos:
                 failed = len(videos.failures.messages)
                 for row in rows(video):
-                    write(row)
+                    write(row[: len(written)])
                     sys.stdout.flush()
                     done = True
                 done |= len(videos.failures.messages) == failed

@@ -26,6 +26,7 @@ def report(
     fps: options.Fps = None,
     rate: options.Rate = None,
     min_face: options.MinFace = None,
+    people: options.People = None,
 ) -> None:
     """Write one offline page: the people, and a timeline of angles, gestures and attention."""
     from headwise.analysis.attention.rules import Rules
@@ -38,7 +39,9 @@ def report(
         away_deg, away_after, options.make_alignment(None, neutral).neutral, zones
     )
     page = VideoReport(output, faces, video, rules, min_confidence)
-    settings = Settings(model, min_face, options.make_rig(camera, fov), fps=fps, rate=rate)
+    settings = Settings(
+        model, min_face, options.make_rig(camera, fov), fps=fps, rate=rate, people=people
+    )
     videos, found = Videos(sources or [], settings), []
     videos.protect([output], [camera, zones, video])
     for item in videos:

@@ -25,6 +25,7 @@ def summary(
     fps: options.Fps = None,
     rate: options.Rate = None,
     min_face: options.MinFace = None,
+    people: options.People = None,
 ) -> None:
     """Write one row for each person: time seen, usual pose, movement, gestures and time away."""
     from headwise.analysis.attention.rules import Rules
@@ -37,16 +38,19 @@ def summary(
 
     usual = options.make_alignment(None, neutral).neutral
     questions = Questions(Rules.checked(away_deg, away_after, usual), min_confidence)
-    settings = Settings(model, min_face, options.make_rig(camera, fov), fps=fps, rate=rate)
+    settings = Settings(
+        model, min_face, options.make_rig(camera, fov), fps=fps, rate=rate, people=people
+    )
     videos, pair_rows, done = Videos(sources or [], settings), list[Row](), False
     videos.protect([output, pairs], [camera])
-    with open_table(pairs, PAIR_COLUMNS) if pairs else nullcontext() as write_pair:
-        with open_table(output, PERSON_COLUMNS) as write:
+    of_person, of_pair = videos.columns(PERSON_COLUMNS), videos.columns(PAIR_COLUMNS)
+    with open_table(pairs, of_pair) if pairs else nullcontext() as write_pair:
+        with open_table(output, of_person) as write:
             for video in videos:
                 poses = videos.tracked(video) if isinstance(video, Clip) else video
                 done |= bool(len(poses))
                 for row in questions.people(poses):
-                    write(row)
+                    write(row[: len(of_person)])
                 pair_rows += questions.pairs(poses) if pairs else []
             if not done:
                 raise NothingDoneError
@@ -54,5 +58,5 @@ def summary(
             if not done:
                 raise NothingDoneError
             for row in pair_rows:
-                write_pair(row)
+                write_pair(row[: len(of_pair)])
     videos.failures.exit()

@@ -10,14 +10,16 @@ from pathlib import Path
 
 import numpy as np
 
+from headwise.analysis.rows import without_names
 from headwise.cli.console import Failures, complain, progress_of
 from headwise.cli.inputs import protect
 from headwise.errors import InputError, UsageError
 from headwise.estimation.estimator import Estimator
 from headwise.io import addresses, listing
 from headwise.io.clips import Clip
-from headwise.io.rows import Layout
-from headwise.poses.reading import NotPosesError, is_table, read_table
+from headwise.io.rows import Columns, Layout
+from headwise.poses.people import given_names
+from headwise.poses.reading import NotPosesError, has_names, is_table, read_table
 from headwise.poses.table import PoseTable, TableBuilder
 from headwise.recording.loop import FrameResult, process
 from headwise.recording.settings import Settings
@@ -53,6 +55,10 @@ class Videos:
             )
         if still := next((clip for clip in self.clips if not clip.timed), None):
             raise UsageError(f"{still.name}: is not a video; give --fps for a folder of frames")
+
+    def columns(self, with_names: Columns) -> Columns:
+        """Those of a result: it has names only if one of the tables does."""
+        return with_names if any(map(has_names, self._tables)) else without_names(with_names)
 
     def protect(self, outputs: Iterable[Path | None], others: Iterable[Path | None]) -> None:
         outputs = list(outputs)
@@ -95,7 +101,7 @@ class Videos:
             self.failures(InputError("found no video, and no table of poses from one"))
 
     def _saved(self) -> Iterator[tuple[Path, str, PoseTable]]:
-        known = set()
+        known: dict[tuple[str, int], tuple[Path, object]] = {}
         for path in self._tables:
             try:
                 table = self._read(path)
@@ -107,9 +113,17 @@ class Videos:
             for name, source in table.by_source().items() if table else ():
                 # A folder may hold one video's poses in two formats.
                 content = name, zlib.crc32(np.nan_to_num(source["yaw"]).tobytes())
+                people = zlib.crc32(source["track_id"].tobytes()), given_names(source)
                 if source.timed and not (path in self._found and content in known):
-                    known.add(content)
+                    known[content] = path, people
                     yield path, name, source
+                elif source.timed and known[content][1] != people:
+                    self.failures(
+                        InputError(
+                            f"{path}: has the poses of {known[content][0]} under other ids or "
+                            "names, and was left out; keep one of the two in the folder"
+                        )
+                    )
 
     @cached_property
     def _estimator(self) -> Estimator:

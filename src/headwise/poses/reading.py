@@ -3,6 +3,7 @@
 import csv
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -42,15 +43,25 @@ def is_table(name: str | Path) -> bool:
 def read_table(path: Path) -> PoseTable:
     """Columns that we do not know are kept as text."""
     with reading(path, "a pose table"):
-        if not is_table(path):
-            raise InputError(f"a pose table's name ends in {', '.join(TABLE_SUFFIXES)}")
-        read = {".csv": _csv, ".jsonl": _json_lines, ".parquet": _parquet}[path.suffix.lower()]
         try:
-            table = PoseTable.joined([_checked(*chunk) for chunk in read(path)])
+            table = PoseTable.joined([_checked(*chunk) for chunk in _read(path)])
         except UnicodeDecodeError:
             raise InputError('is not UTF-8 text; in Excel, save it as "CSV UTF-8"') from None
     visible = table.face_visible & ~np.isnan(table["yaw"])
     return with_names_filled(table.with_column("face_visible", visible))
+
+
+def has_names(path: Path) -> bool:
+    """From its first rows alone. A table that cannot be read has none."""
+    with suppress(InputError), reading(path, "a pose table"):
+        return any("name" in cells for _, cells in islice(_read(path), 1))
+    return False
+
+
+def _read(path: Path) -> Iterator[Chunk]:
+    if not is_table(path):
+        raise InputError(f"a pose table's name ends in {', '.join(TABLE_SUFFIXES)}")
+    return {".csv": _csv, ".jsonl": _json_lines, ".parquet": _parquet}[path.suffix.lower()](path)
 
 
 def _csv(path: Path) -> Iterator[Chunk]:

@@ -76,9 +76,11 @@ class LikenessNetwork(PoseNetwork):
         super().__init__(size)
         self.embed = nn.Linear(self.embed.in_features, 384)
         self.head = nn.Linear(384, length)
-        with torch.no_grad():
-            self.head.weight *= 0.1
-            self.head.bias.zero_()
+
+    def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
+        vector, embedding = super().forward(crops)
+        # Unscaled, the optimiser's steps dwarf such small outputs and silence the layer before.
+        return vector / 50, embedding
 
 
 class DetectorNetwork(nn.Module):
