@@ -31,9 +31,10 @@ class LikenessOdds(NamedTuple):
 
 class LikenessReader(NamedTuple):
     network: Network
+    whitening: Array  # shrinks the directions in which one person's pictures differ
     odds: LikenessOdds
 
     def vector(self, picture: Array, face: Region) -> Array:
         """The mean for a crop and its mirror."""
         view = crop(picture, face._replace(side=ZOOM * face.side), self.network.input_shape[-1])
-        return self.network.run(np.array((view, view[:, ::-1]))[:, None]).mean(0)
+        return self.network.run(np.array((view, view[:, ::-1]))[:, None]).mean(0) @ self.whitening

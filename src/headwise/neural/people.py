@@ -20,7 +20,8 @@ def _archive() -> Archive:
 @cache
 def likeness_reader(runtime: Runtime) -> LikenessReader:
     odds = LikenessOdds(**_archive().description["likeness"])
-    return LikenessReader(runtime.load(_archive().network("likeness")), odds)
+    network = runtime.load(_archive().network("likeness"))
+    return LikenessReader(network, _archive().arrays("likeness")["whitening"], odds)
 
 
 @cache

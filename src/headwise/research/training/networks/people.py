@@ -23,7 +23,11 @@ from headwise.research.training.networks.head_batches import (
     self_labelled,
 )
 from headwise.research.training.networks.likeness_batches import SIZE, LikenessBatches, Portrait
-from headwise.research.training.networks.people_calibration import fit_likeness, fit_whole_head
+from headwise.research.training.networks.people_calibration import (
+    fit_likeness,
+    fit_whitening,
+    fit_whole_head,
+)
 from headwise.research.training.networks.run import Run, Schedule
 
 LIKENESS = Schedule(6_000)
@@ -42,9 +46,10 @@ def build_people_model(
     }
     likeness, whole_head = (Runtime().load(content) for content in networks.values())
     strangers = [portrait for portrait in portraits if is_held_out(portrait)]
+    whitening = fit_whitening(likeness, [p for p in portraits if not is_held_out(p)])
     description = {
         "kind": "people",
-        "likeness": fit_likeness(likeness, strangers, samples, run.log)._asdict(),
+        "likeness": fit_likeness(likeness, whitening, strangers, samples, run.log)._asdict(),
         "whole_head": fit_whole_head(whole_head, as_heads(held_out), run.log),
         "steps": {
             "likeness": run.scaled(LIKENESS.steps),
@@ -52,7 +57,9 @@ def build_people_model(
         },
         "terms": terms,
     }
-    return Archive(description, {f"{name}.onnx": content for name, content in networks.items()})
+    model = Archive(description, {f"{name}.onnx": content for name, content in networks.items()})
+    model.add_arrays("likeness", {"whitening": whitening})
+    return model
 
 
 def is_held_out(portrait: Portrait) -> bool:

@@ -1,4 +1,4 @@
-"""On pictures that neither network was trained on: their odds, sigma and thresholds."""
+"""What is fitted once the two networks are trained: whitening, odds, sigma and thresholds."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,23 +16,39 @@ from headwise.neural.runtime import Network
 from headwise.research.datasets import Sample
 from headwise.research.training.networks.calibrate import fit_sigma
 from headwise.research.training.networks.corpus import Corpus
-from headwise.research.training.networks.likeness_batches import Portrait
+from headwise.research.training.networks.likeness_batches import Portrait, by_subject
 from headwise.research.training.networks.pose_batches import random_region, shows
 
 _FALSE_JOINS = 0.004  # of pairs of different people in one setting
 _PAIRS = 4000  # of each kind
+_NO_ODDS = LikenessOdds(0, 0, 0, 1)
 _CLUTTER_TAKEN = 0.005
 _UNLABELLED_DEG = 12.0  # assumed: no real back of a head has a measured pose to fit this to
 
 
+def fit_whitening(network: Network, portraits: list[Portrait]) -> Array:
+    """Within-class covariance normalisation, taken halfway, on the people who have names."""
+    identity = np.eye(network.output_shape[-1], dtype=np.float32)
+    reader, differences = LikenessReader(network, identity, _NO_ODDS), []
+    for rows in by_subject([portrait.subject for portrait in portraits]):
+        own = np.array([reader.vector(*portraits[row].face[:2]) for row in rows])
+        differences.append(own - own.mean(0))
+    variances, directions = np.linalg.eigh(np.cov(np.concatenate(differences).T))
+    return np.float32(directions * np.sqrt(2 / (variances / variances.mean() + 1)))
+
+
 def fit_likeness(
-    network: Network, strangers: list[Portrait], samples: Sequence[Sample], log: Log
+    network: Network,
+    whitening: Array,
+    strangers: list[Portrait],
+    samples: Sequence[Sample],
+    log: Log,
 ) -> LikenessOdds:
     """A logistic regression, shifted until different people are seldom joined.
 
     People in one photograph or one studio share light and blur, as those in one recording do.
     """
-    reader, rng = LikenessReader(network, LikenessOdds(0, 0, 0, 1)), np.random.default_rng(0)
+    reader, rng = LikenessReader(network, whitening, _NO_ODDS), np.random.default_rng(0)
     named, studio = (defaultdict[str | None, list[Array]](list) for _ in range(2))
     together: list[tuple[Array, Array]] = []
     for face, _, subject in strangers:

@@ -42,7 +42,7 @@ _FROM_SCRATCH = {
 }
 _TUNING = {
     "scout": Schedule(1_000, {}, "detector", 0.4),
-    "detector": Schedule(19_000, {0.1: 0.0, 0.5: 0.0}, "detector", 0.5),
+    "detector": Schedule(40_000, {0.1: 0.0, 0.5: 0.0}, "detector", 0.5),
     "pose": Schedule(8_000, {0.0: 0.2, 0.45: 0.3}, "pose", 0.2),
     "depth_detector": Schedule(800, {}, "depth_detector", 0.1),
     "depth_pose": Schedule(2_000, {0.0: 0.1}, "depth_pose", 0.12),
