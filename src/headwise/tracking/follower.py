@@ -12,7 +12,7 @@ from headwise.estimation.pipeline import Sighting
 from headwise.frame import Frame
 from headwise.geometry.regions import coincide
 from headwise.tracking.appearance import Scene, portrait, unchanged
-from headwise.tracking.looks import Looks, same_person_odds
+from headwise.tracking.looks import MOST_SAMPLED_DEG, Looks, same_person_odds
 from headwise.tracking.track import Track
 from headwise.tracking.turning import follow_round, turned_deg
 
@@ -23,7 +23,6 @@ _MOST_DISTANCE = 2.5  # in face sizes, for a lost track to take a face
 _GOING_ON, _FOR_DISTANCE = 7.0, 3.0
 _UNBROKEN = 16.0  # and for a face that changed from frame to frame only as faces do
 _FIRST_SAMPLES, _FIRST_SAMPLES_S, _SAMPLES_S = 4, 0.15, 0.6
-_MOST_SAMPLED_DEG = 65.0
 
 
 class _Moment(NamedTuple):
@@ -137,7 +136,7 @@ class Follower:
             track = next((t for t in unsettled if coincide(t.sighting.region, seen.region)), None)
             if track and track.sighting.head.face_visible:
                 track.confirmed |= seen.sure
-            elif not track or (seen.sure and turned_deg(seen) < _MOST_SAMPLED_DEG):
+            elif not track or (seen.sure and turned_deg(seen) < MOST_SAMPLED_DEG):
                 found.append(seen)
                 if track:
                     track.lose(now.time_s)
@@ -181,7 +180,7 @@ class Follower:
             if (
                 track.lost
                 or now.time_s - track.sampled_s < (_FIRST_SAMPLES_S if first else _SAMPLES_S)
-                or turned_deg(seen) > _MOST_SAMPLED_DEG
+                or turned_deg(seen) > MOST_SAMPLED_DEG
             ):
                 continue
             # A face that overlaps another may be showing part of that one.

@@ -13,6 +13,7 @@ from headwise.arrays import Array
 from headwise.geometry.crop import Region
 from headwise.neural.likeness import LikenessOdds
 
+MOST_SAMPLED_DEG = 65.0  # from the line of sight: all profiles look alike
 _LENGTH = 128  # of a face's vector
 # Points on the hair and on the clothes, in sides of the face's region.
 _PATCHES = np.array(
@@ -36,6 +37,7 @@ class Looks(NamedTuple):
     """
 
     face: Array  # vectors, each weighted by its squared length
+    face_length: Array  # their lengths, weighted likewise
     face_weight: Array
     tones: Array  # (hair and clothes, 3)
     tone_counts: Array
@@ -48,12 +50,17 @@ class Looks(NamedTuple):
         """From one crop. Depth has no vector, and colour is not fetched every time."""
         vector = np.zeros(_LENGTH, np.float32) if vector is None else vector
         weight = vector @ vector
-        place = np.array(region[:3])
-        return cls(weight * vector, weight, *_tones(colour, region), place, *np.array((1, shot)))
+        face, place = (weight * vector, weight**1.5, weight), np.array(region[:3])
+        return cls(*face, *_tones(colour, region), place, *np.array((1, shot)))
 
     @classmethod
     def stacked(cls, people: Sequence["Looks"]) -> "Looks":
         return cls(*map(np.array, zip(*people, strict=True)))
+
+    def vector(self) -> Array:
+        """The crops' mean direction, as long as one of them: averaging only removes noise."""
+        shrunk = np.linalg.norm(self.face, axis=-1) * self.face_weight
+        return self.face * (self.face_length / np.maximum(shrunk, 1e-18))[..., None]
 
     def row(self, index: int | slice | Array) -> "Looks":
         return Looks(*(field[index] for field in self))
@@ -72,7 +79,7 @@ def same_person_odds(a: Looks, b: Looks, faces: LikenessOdds, support: Array | f
     `support` is what else speaks for it, such as going on where the other stopped. Like the
     place, it decides only where faces are unclear: a stranger may take anybody's seat.
     """
-    first, second = (x.face / np.maximum(x.face_weight, 1e-9)[:, None] for x in (a, b))
+    first, second = a.vector(), b.vector()
     unclear = 1 - np.minimum.outer(faces.clarity(first), faces.clarity(second))
     trust = _PLACE_WITH_CLEAR_FACES + (1 - _PLACE_WITH_CLEAR_FACES) * unclear
     return faces.of(first, second) + _tone_odds(a, b) + trust * (support + _place_odds(a, b))

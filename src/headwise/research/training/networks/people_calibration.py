@@ -2,25 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import reduce
 from itertools import combinations
+from math import cos, radians
 from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from headwise.arrays import Array, Log
-from headwise.geometry.crop import to_grey
+from headwise.geometry.crop import Region, to_grey
 from headwise.neural.likeness import LikenessOdds, LikenessReader
 from headwise.neural.pose import PosePredictor
 from headwise.neural.runtime import Network
-from headwise.research.datasets import Sample
+from headwise.research.datasets import Label, Sample
 from headwise.research.training.networks.calibrate import fit_sigma
 from headwise.research.training.networks.corpus import Corpus
 from headwise.research.training.networks.likeness_batches import Portrait, by_subject
 from headwise.research.training.networks.pose_batches import random_region, shows
+from headwise.tracking.looks import MOST_SAMPLED_DEG, Looks
 
-_FALSE_JOINS = 0.004  # of pairs of different people in one setting
-_PAIRS = 4000  # of each kind
+_FALSE_JOINS = 0.004  # of pairs of different people
+_JOINS_IN_PHOTOGRAPHS = 0.025  # montages and posters show one person twice
+_PAIRS, _MOST_CROPS = 4000, 8  # of each kind, and in one track
 _NO_ODDS = LikenessOdds(0, 0, 0, 1)
 _CLUTTER_TAKEN = 0.005
 _UNLABELLED_DEG = 12.0  # assumed: no real back of a head has a measured pose to fit this to
@@ -44,7 +48,7 @@ def fit_likeness(
     samples: Sequence[Sample],
     log: Log,
 ) -> LikenessOdds:
-    """A logistic regression, shifted until different people are seldom joined.
+    """A logistic regression on made-up tracks, shifted until different people are seldom joined.
 
     People in one photograph or one studio share light and blur, as those in one recording do.
     """
@@ -54,38 +58,48 @@ def fit_likeness(
     for face, _, subject in strangers:
         named[subject].append(reader.vector(face.picture, face.region))
     for sample in samples:
-        regions = [label.region for label in sample.labels if label.region]
+        regions = [label.region for label in sample.labels if label.region and _sampled(label)]
         if sample.complete and len(regions) > (sample.subject is None):
             grey = to_grey(sample.load().pixels)
             vectors = [reader.vector(grey, region) for region in regions]
             together += combinations(vectors[:6], 2)
             studio[sample.subject] += vectors if len(vectors) == 1 else []
     people = [[own for own in group.values() if len(own) > 1] for group in (named, studio)]
-    same = [_pairs(group, True, rng) for group in people if group]
-    apart = [_pairs(group, False, rng) for group in people if len(group) > 1]
-    apart += [np.array(together)] if together else []
-    terms = [_terms(np.concatenate(pairs)) for pairs in (same, apart)]
+    same = [_terms(_pairs(group, True, rng)) for group in people if group]
+    apart = [(_terms(_pairs(g, False, rng)), _FALSE_JOINS) for g in people if len(g) > 1]
+    apart += [(_terms(np.array(together)), _JOINS_IN_PHOTOGRAPHS)] if together else []
+    terms = np.concatenate(same), np.concatenate([pairs for pairs, _ in apart])
     is_same = np.repeat((True, False), [len(part) for part in terms])
     fit = LogisticRegression(C=100, class_weight="balanced").fit(np.concatenate(terms), is_same)
     weights = fit.coef_[0]
-    offset = -np.quantile(terms[1] @ weights, 1 - _FALSE_JOINS)
-    for kind, groups in (("same", same), ("different", apart)):
-        shares = (f"{np.mean(_terms(pairs) @ weights + offset > 0):.1%}" for pairs in groups)
-        log(f"single crops of {kind} people joined: {', '.join(shares)}")
-    clear = np.median(np.linalg.norm(same[0][:, 0], axis=1))
+    offset = -max(np.quantile(pairs @ weights, 1 - share) for pairs, share in apart)
+    for kind, groups in (("one person", same), ("two people", [pairs for pairs, _ in apart])):
+        shares = (f"{np.mean(pairs @ weights + offset > 0):.1%}" for pairs in groups)
+        log(f"tracks of {kind} joined: {', '.join(shares)}")
+    clear = np.median([np.linalg.norm(vector) for own in named.values() for vector in own])
     return LikenessOdds(*np.round((*weights, offset, clear), 3).tolist())
+
+
+def _sampled(label: Label) -> bool:
+    return label.rotation is not None and label.rotation[2, 2] > cos(radians(MOST_SAMPLED_DEG))
 
 
 def _pairs(people: list[list[Array]], same: bool, rng: np.random.Generator) -> Array:
     """(pairs, 2, length). Each person counts alike, however many pictures they have."""
+
+    def track(own: list[Array], places: Array) -> Array:
+        places = places[: rng.integers(2, _MOST_CROPS + 1)]
+        crops = (Looks.of(own[n], None, Region(0, 0, 1), 0) for n in places)
+        return reduce(Looks.joined, crops).vector()
+
     pairs = []
     for _ in range(_PAIRS):
+        first, second = (people[n] for n in rng.choice(len(people), 2, replace=len(people) < 2))
         if same:
-            own = people[rng.integers(len(people))]
-            pairs.append([own[n] for n in rng.choice(len(own), 2, replace=False)])
+            halves = np.array_split(rng.permutation(len(first)), 2)
+            pairs.append([track(first, half) for half in halves])
         else:
-            two = (people[n] for n in rng.choice(len(people), 2, replace=False))
-            pairs.append([own[rng.integers(len(own))] for own in two])
+            pairs.append([track(own, rng.permutation(len(own))) for own in (first, second)])
     return np.array(pairs)
 
 
