@@ -9,7 +9,10 @@ from headwise.arrays import Array
 from headwise.frame import Frame
 from headwise.geometry.crop import Region, crop, to_grey
 
-_CUT_CORRELATION, _CHANGE_CORRELATION = 0.55, 0.85
+_CUT_CORRELATION = 0.55
+# Of one minus the correlation. Two strangers in one studio and pose very seldom differ by under
+# 0.05, and one in ten by under 0.15.
+_LEAST_JUMP, _MOST_CHANGE, _JUMP_OVER_USUAL = 0.03, 0.15, 3.0
 
 
 class Scene(NamedTuple):
@@ -32,13 +35,21 @@ def _thumbnail(pixels: Array | None) -> Array | None:
     return cv2.resize(to_grey(sparse), (16, 12), interpolation=cv2.INTER_AREA)
 
 
-def portrait(pixels: Array, region: Region) -> Array:
-    return crop(pixels, Region(*region[:3]), 12)
+class Portrait(NamedTuple):
+    pixels: Array
+    usual_change: float = 0.015  # from frame to frame
 
+    @classmethod
+    def of(cls, picture: Array, region: Region) -> "Portrait":
+        return cls(crop(picture, Region(*region[:3]), 12))
 
-def unchanged(before: Array, after: Array) -> bool:
-    """Whether two portraits differ no more than one face does from frame to frame."""
-    return _correlation(before, after) > _CHANGE_CORRELATION
+    def followed(self, picture: Array, region: Region) -> "Portrait | None":
+        """In the next frame; None if it changed more than this face does, as a stranger's would."""
+        pixels, usual = Portrait.of(picture, region).pixels, self.usual_change
+        change = 1 - _correlation(self.pixels, pixels)
+        if change > min(_LEAST_JUMP + _JUMP_OVER_USUAL * usual, _MOST_CHANGE):
+            return None
+        return Portrait(pixels, usual + 0.3 * (change - usual))
 
 
 def _correlation(a: Array, b: Array) -> float:

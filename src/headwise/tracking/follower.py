@@ -11,7 +11,7 @@ from headwise.estimation.estimator import Estimator
 from headwise.estimation.pipeline import Sighting
 from headwise.frame import Frame
 from headwise.geometry.regions import coincide
-from headwise.tracking.appearance import Scene, portrait, unchanged
+from headwise.tracking.appearance import Portrait, Scene
 from headwise.tracking.looks import MOST_SAMPLED_DEG, Looks, same_person_odds
 from headwise.tracking.track import Track
 from headwise.tracking.turning import follow_round, turned_deg
@@ -19,9 +19,9 @@ from headwise.tracking.turning import follow_round, turned_deg
 DETECT_WITHIN_S, REMEMBER_S = 0.5, 1.5
 _LOST_SEARCH_S = 0.1
 _MOST_DISTANCE = 2.5  # in face sizes, for a lost track to take a face
-# In log odds: for going on where a track stopped, and what each face size from there takes off.
+# In log odds: for an unclear face going on where a track stopped, and off for each face size.
 _GOING_ON, _FOR_DISTANCE = 7.0, 3.0
-_UNBROKEN = 16.0  # and for a face that changed from frame to frame only as faces do
+_UNBROKEN = 3.0  # and, clear or not, for a face that changed from frame to frame as faces do
 _FIRST_SAMPLES, _FIRST_SAMPLES_S, _SAMPLES_S = 4, 0.15, 0.6
 
 
@@ -42,7 +42,7 @@ class Follower:
         self.tracks: list[Track] = []
         self.scene: Scene | None = None
         self._numbers, self._shot = count(), 0
-        self._portraits: dict[Track, Array] = {}
+        self._portraits: dict[Track, Portrait] = {}
         self._time_s = self._searched_s = -math.inf
         self._size = (0, 0)
 
@@ -95,8 +95,10 @@ class Follower:
         before, self._portraits = self._portraits, {}
         for track, seen in list(followed.items()):
             if seen.head.face_visible:
-                self._portraits[track] = portrait(frame.pixels, seen.region)
-                if track in before and not unchanged(before[track], self._portraits[track]):
+                take = before[track].followed if track in before else Portrait.of
+                if portrait := take(frame.pixels, seen.region):
+                    self._portraits[track] = portrait
+                else:
                     doubted.append(followed.pop(track))
         for track in self.tracks:
             if track in followed:
@@ -163,7 +165,7 @@ class Follower:
 
     def _resume(self, track: Track, seen: Sighting, now: _Moment) -> None:
         track.see(seen, now.time_s, now.scene)
-        self._portraits[track] = portrait(now.frame.pixels, seen.region)
+        self._portraits[track] = Portrait.of(now.frame.pixels, seen.region)
 
     def _start(self, now: _Moment, seen: Sighting, looks: Looks) -> None:
         # This may be a lost track's person after all, and two tracks at once are two people.
@@ -171,7 +173,7 @@ class Follower:
             t for t in self.tracks if not (t.lost and t.distance(seen.region, now.time_s) < 1)
         ]
         self.tracks.append(Track(next(self._numbers), seen, now.time_s, now.scene, looks))
-        self._portraits[self.tracks[-1]] = portrait(now.frame.pixels, seen.region)
+        self._portraits[self.tracks[-1]] = Portrait.of(now.frame.pixels, seen.region)
 
     def _sample(self, now: _Moment) -> None:
         """Add a clear crop to each track now and then, and end one whose face has changed."""
@@ -188,7 +190,7 @@ class Follower:
             if any(t.distance(seen.region, now.time_s) < 0.8 for t in others):
                 continue
             looks = self._looks(now, seen, track.samples.bit_count() == 1)
-            if self._odds(now, track, looks, _UNBROKEN) > 0:
+            if self._odds(now, track, looks, _GOING_ON) + _UNBROKEN > 0:
                 track.add_looks(looks, now.time_s)
             else:
                 track.lose(now.time_s)

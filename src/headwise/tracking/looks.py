@@ -82,7 +82,7 @@ def same_person_odds(a: Looks, b: Looks, faces: LikenessOdds, support: Array | f
     first, second = a.vector(), b.vector()
     unclear = 1 - np.minimum.outer(faces.clarity(first), faces.clarity(second))
     trust = _PLACE_WITH_CLEAR_FACES + (1 - _PLACE_WITH_CLEAR_FACES) * unclear
-    return faces.of(first, second) + _tone_odds(a, b) + trust * (support + _place_odds(a, b))
+    return faces.of(first, second) + _tone_odds(a, b) + unclear * support + trust * _place_odds(a, b)
 
 
 def _tones(picture: Array | None, region: Region) -> tuple[Array, Array]:

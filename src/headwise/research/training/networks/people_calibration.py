@@ -25,6 +25,7 @@ from headwise.tracking.looks import MOST_SAMPLED_DEG, Looks
 _FALSE_JOINS = 0.004  # of pairs of different people
 _JOINS_IN_PHOTOGRAPHS = 0.025  # montages and posters show one person twice
 _PAIRS, _MOST_CROPS = 4000, 8  # of each kind, and in one track
+_UNCLEAR_SHARE = 0.25  # of named faces, which include those in masks and sunglasses
 _NO_ODDS = LikenessOdds(0, 0, 0, 1)
 _CLUTTER_TAKEN = 0.005
 _UNLABELLED_DEG = 12.0  # assumed: no real back of a head has a measured pose to fit this to
@@ -76,7 +77,7 @@ def fit_likeness(
     for kind, groups in (("one person", same), ("two people", [pairs for pairs, _ in apart])):
         shares = (f"{np.mean(pairs @ weights + offset > 0):.1%}" for pairs in groups)
         log(f"tracks of {kind} joined: {', '.join(shares)}")
-    clear = np.median([np.linalg.norm(vector) for own in named.values() for vector in own])
+    clear = np.quantile(np.linalg.norm(np.vstack([*named.values()]), axis=1), _UNCLEAR_SHARE)
     return LikenessOdds(*np.round((*weights, offset, clear), 3).tolist())
 
 
