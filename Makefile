@@ -1,4 +1,5 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
+PEER_PYTHON ?= python3.11
 BIN := .venv/bin
 
 .PHONY: demo test lint docs bench
@@ -38,8 +39,8 @@ $(BIN)/python:
 	$(BIN)/pip install -q torch==2.13.0
 	touch $@
 
-# MediaPipe needs NumPy 1, so it cannot share an environment with headwise.
+# This MediaPipe needs NumPy 1 and Python 3.12 or older, so it has an environment of its own.
 .venv-mediapipe/.done:
-	$(PYTHON) -m venv .venv-mediapipe
+	$(PEER_PYTHON) -m venv .venv-mediapipe
 	.venv-mediapipe/bin/pip install -q mediapipe==0.10.21
 	touch $@

@@ -81,7 +81,7 @@ def _children(process):
 def _high_water_kb(pid):
     try:
         return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0])
-    except (OSError, IndexError):
+    except OSError, IndexError:
         return 0
 
 

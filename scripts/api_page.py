@@ -22,7 +22,7 @@ _NOT_FOR_USERS = {"compute", "arrays", "restore", "get_params", "set_params"}
 class Entry(NamedTuple):
     name: str
     value: Any
-    members: list["Entry"]
+    members: list[Entry]
 
     @property
     def is_property(self) -> bool:

@@ -196,7 +196,7 @@ def test_a_stream_that_starts_turned_finds_the_usual_direction_in_time():
 def test_every_frame_and_only_the_changes_give_the_same_spans(stretches):
     states = np.repeat(*np.array(stretches).T)
     times, spell = np.arange(len(states)) / 8, Spell(1.0)
-    each = [*map(spell.step, times, states), spell.finish(len(states) / 8)]
+    each = [*map(spell.step, times, states, strict=False), spell.finish(len(states) / 8)]
     found = spans(times, states, len(states) / 8, 1.0)
     assert found == [span for span in each if span]
     assert (np.diff(np.ravel(found)) > 0).all()

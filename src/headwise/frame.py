@@ -48,7 +48,7 @@ class Frame:
         fetch = self.picture or self.colour
         return fetch() if fetch else self.pixels
 
-    def without_pixels(self) -> "Frame":
+    def without_pixels(self) -> Frame:
         """Small enough to wait for smoothing. It can still be drawn, if it has a `picture`."""
         return Frame(
             None, None, self.camera, None, self.source, self.index, self.time_s, None, self.picture

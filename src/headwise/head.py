@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from headwise.geometry import rotations
 if TYPE_CHECKING:
     from scipy.spatial.transform import Rotation
 
-Reference: TypeAlias = Literal["line_of_sight", "camera", "level", "neutral"]
-Evidence: TypeAlias = Literal["colour", "depth", "colour+depth"]
-_REFERENCES, _EVIDENCE = get_args(Reference), get_args(Evidence)
+type Reference = Literal["line_of_sight", "camera", "level", "neutral"]
+type Evidence = Literal["colour", "depth", "colour+depth"]
+_REFERENCES, _EVIDENCE = get_args(Reference.__value__), get_args(Evidence.__value__)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,7 +48,7 @@ class Head:
     reference: Reference = "line_of_sight"
     evidence: Evidence = "colour"
     track_id: int | None = None
-    raw: "Head | None" = None
+    raw: Head | None = None
     box_index: int | None = None
     face_visible: bool = True
     # From the axes of the line of sight to those that `reference` names, where they differ.
@@ -77,7 +77,7 @@ class Head:
         raise InputError(f"a head's {name} is {expected}, got {getattr(self, name)!r}")
 
     @property
-    def rotation(self) -> "Rotation":
+    def rotation(self) -> Rotation:
         """`matrix` as a SciPy `Rotation`."""
         require("scipy", "Head.rotation, unlike matrix and quaternion,")
         from scipy.spatial.transform import Rotation

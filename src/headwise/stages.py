@@ -1,14 +1,14 @@
 """What the estimator needs from a model, whether it is neural or follows one of the papers."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple, Protocol, TypeAlias
+from typing import Literal, NamedTuple, Protocol
 
 from headwise.arrays import Array, Box
 from headwise.frame import Frame
 from headwise.geometry.crop import Region
 from headwise.head import Evidence
 
-Origin: TypeAlias = Literal["detector", "box", "earlier frame"]
+type Origin = Literal["detector", "box", "earlier frame"]
 
 
 class Candidate(NamedTuple):

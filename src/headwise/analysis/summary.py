@@ -1,7 +1,7 @@
 """One row for each person, and one for each pair who are seen together."""
 
 from collections import Counter, defaultdict
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from headwise.geometry import rotations
 from headwise.poses.people import names_of
 from headwise.poses.table import PoseTable
 
-_Angles: TypeAlias = tuple[float | None, float | None, float | None]
+type _Angles = tuple[float | None, float | None, float | None]
 
 
 class PersonSummary(NamedTuple):

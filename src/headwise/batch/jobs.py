@@ -25,7 +25,7 @@ class Job:
     sizes: tuple[int | None, ...]
 
     @classmethod
-    def make(cls, root: Path, folder: str, names: list[str], is_video: bool, salt: str) -> "Job":
+    def make(cls, root: Path, folder: str, names: list[str], is_video: bool, salt: str) -> Job:
         states = [(name, _state(os.path.join(root, folder, name))) for name in names]
         key = hashlib.sha256(ascii((salt, folder, states)).encode()).hexdigest()[:32]
         sizes = tuple(state[0] if state else None for _, state in states)
@@ -42,7 +42,7 @@ class Job:
         """Where its rows go in a folder of results, less the table's suffix."""
         return Path(self.folder, self.names[0] if self.is_video else "photos").as_posix()
 
-    def singly(self, salt: str) -> list["Job"]:
+    def singly(self, salt: str) -> list[Job]:
         return [
             Job.make(self.root, self.folder, [name], self.is_video, salt) for name in self.names
         ]

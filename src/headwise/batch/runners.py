@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from multiprocessing import connection
 from queue import Empty, SimpleQueue
-from typing import Any, TypeAlias
+from typing import Any
 
 from headwise.arrays import Log
 from headwise.batch.jobs import Job
 from headwise.errors import UsageError, describe, import_extra
 
-Work: TypeAlias = Callable[[Job], None]
-Runner: TypeAlias = Callable[[Work, list[Job]], Iterator[tuple[Job, str | None]]]
+type Work = Callable[[Job], None]
+type Runner = Callable[[Work, list[Job]], Iterator[tuple[Job, str | None]]]
 
 _DIED = "its worker died"
 _MOST_SUBMITTED = 2000
@@ -49,7 +49,7 @@ def _serve(work: Work, pipe: Any) -> None:
     while connection.wait([pipe]):
         try:
             pipe.send(_attempt(work, pipe.recv()))
-        except (EOFError, OSError):
+        except EOFError, OSError:
             return
 
 
@@ -80,7 +80,7 @@ def on_this_machine(workers: int, work: Work, jobs: list[Job]) -> Iterator[tuple
                 job = busy.pop(pipe)
                 try:
                     result = pipe.recv()
-                except (EOFError, OSError):
+                except EOFError, OSError:
                     result = _DIED
                 if waiting:
                     give(start() if result == _DIED else pipe)

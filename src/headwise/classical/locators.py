@@ -25,7 +25,7 @@ DETECTORS = ("network", "viola-jones", "none")
 class _Unverified:
     """Whatever these locators return is reported. Their frames come from `on_one_grid`."""
 
-    min_confidence: Mapping[Origin, float] = dict.fromkeys(get_args(Origin), 0.0)
+    min_confidence: Mapping[Origin, float] = dict.fromkeys(get_args(Origin.__value__), 0.0)
     trusts_boxes, min_nested_score = True, 0.0
 
 

@@ -3,11 +3,9 @@
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import typer
-
-T = TypeVar("T")
 
 _QUIET_FOR_S, _LINE_EVERY_S = 1.0, 10.0
 
@@ -75,7 +73,7 @@ class Progress:
         self._bar.update(0, completed=done, total=total)
 
 
-def progress_of(clip: Any, rows_on_screen: bool) -> Callable[[Iterable[T]], Iterator[T]]:
+def progress_of[T](clip: Any, rows_on_screen: bool) -> Callable[[Iterable[T]], Iterator[T]]:
     """For each pass over a clip's frames. A clip learns its length only once it is opened."""
 
     def shown(items: Iterable[T]) -> Iterator[T]:

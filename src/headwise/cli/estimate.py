@@ -130,14 +130,14 @@ def estimate(
 
 @contextmanager
 def _drawing(
-    annotations: "Annotations | None", clip: "Clip", failures: Failures
-) -> Iterator[Callable[["FrameResult"], None]]:
+    annotations: Annotations | None, clip: Clip, failures: Failures
+) -> Iterator[Callable[[FrameResult], None]]:
     """What cannot be drawn costs that picture or video, and never a row."""
     with ExitStack() as files:
         paint = annotations and files.enter_context(annotations.writing(clip))
         fault: InputError | None = None
 
-        def draw(result: "FrameResult") -> None:
+        def draw(result: FrameResult) -> None:
             nonlocal fault
             try:
                 if paint and not fault:

@@ -126,13 +126,13 @@ def make_rig(
     fov: float | None,
     depth_camera: Path | None = None,
     scale: float | None = None,
-) -> "Rig":
+) -> Rig:
     from headwise.recording import settings
 
     return settings.make_rig(camera, fov, depth_camera, scale)
 
 
-def make_alignment(camera_tilt: str | None, neutral: str | None) -> "Alignment":
+def make_alignment(camera_tilt: str | None, neutral: str | None) -> Alignment:
     from headwise.estimation.alignment import Alignment
 
     def angles(text: str | None) -> tuple[float, float, float] | None:
@@ -145,7 +145,7 @@ def make_alignment(camera_tilt: str | None, neutral: str | None) -> "Alignment":
     return Alignment(angles(camera_tilt), angles(neutral))
 
 
-def make_recipe(settings: list[str] | None, search: list[str] | None, **fields: Any) -> "Recipe":
+def make_recipe(settings: list[str] | None, search: list[str] | None, **fields: Any) -> Recipe:
     from headwise.research.training.recipe import Recipe
 
     def parse(items: list[str] | None, several: bool) -> dict[str, Any]:
@@ -166,5 +166,5 @@ def make_recipe(settings: list[str] | None, search: list[str] | None, **fields: 
 def _literal(text: str) -> Any:
     try:
         return ast.literal_eval(text.strip().title() if text.strip() in ("true", "false") else text)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return text.strip()

@@ -53,11 +53,11 @@ def people(
 
 
 def _changed(
-    recording: "Recording",
+    recording: Recording,
     groups: list[list[int]],
     names: list[tuple[int, str]],
     source: str | None,
-) -> "Recording":
+) -> Recording:
     """Every id is one of the table as it was, whatever the order of the options."""
     recording = recording.named({who: None for who, _ in names}, source=source)
     kept: dict[int, int] = {}

@@ -60,7 +60,7 @@ class Alignment:
             raw=head.raw and self.apply(head.raw),
         )
 
-    def centred_on(self, head: Head) -> "Alignment":
+    def centred_on(self, head: Head) -> Alignment:
         """Make a head's pose the zero.
 
         Args:

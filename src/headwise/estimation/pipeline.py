@@ -1,7 +1,7 @@
 """One frame through the stages: search colour or else depth, measure, and fuse."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from headwise.arrays import Box
 from headwise.depth import fusion, units, views
@@ -32,7 +32,7 @@ class Sighting(NamedTuple):
     easing: bool = False
 
 
-Search: TypeAlias = Callable[[Locator, Frame, Callable[[Region], Region]], Sequence[Face | None]]
+type Search = Callable[[Locator, Frame, Callable[[Region], Region]], Sequence[Face | None]]
 """Looks in a model's own view of a frame, given a way to take regions there."""
 
 

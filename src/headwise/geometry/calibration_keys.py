@@ -133,7 +133,7 @@ def _numbers(key: str, value: Any) -> tuple[float, ...]:
             continue
         try:
             numbers.append(float(item))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(f"{key} holds '{str(item)[:30]}', which is not a number") from None
     raise InputError(f"{key} holds too many numbers to be part of one camera")
 

@@ -83,7 +83,7 @@ class Camera:
             raise InputError("the camera's rotation is not a rotation matrix")
 
     @classmethod
-    def from_fov(cls, fov_deg: float, width: int, height: int) -> "Camera":
+    def from_fov(cls, fov_deg: float, width: int, height: int) -> Camera:
         """A camera with square pixels, a central axis and no distortion.
 
         Args:
@@ -103,7 +103,7 @@ class Camera:
         return cls(focal, focal, (width - 1) / 2, (height - 1) / 2, width, height)
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> "Camera":
+    def load(cls, path: str | PathLike[str]) -> Camera:
         """Read a calibration file.
 
         Args:
@@ -132,7 +132,7 @@ class Camera:
         """The 3x3 matrix of intrinsics, as OpenCV takes it."""
         return np.array(((self.fx, 0, self.cx), (0, self.fy, self.cy), (0, 0, 1.0)))
 
-    def for_size(self, width: int, height: int) -> "Camera":
+    def for_size(self, width: int, height: int) -> Camera:
         """This camera for a picture that was scaled from the calibrated size.
 
         Args:
@@ -155,7 +155,7 @@ class Camera:
             return self
         return self.scaled((self.width, self.height), (width, height))
 
-    def scaled(self, old: tuple[int, int], new: tuple[int, int]) -> "Camera":
+    def scaled(self, old: tuple[int, int], new: tuple[int, int]) -> Camera:
         """This camera for resized pictures.
 
         Args:
@@ -231,7 +231,7 @@ class Camera:
         scale = math.sqrt(abs(a * d - b * c))
         return Sight(rotation, scale / step)
 
-    def relative_to(self, other: "Camera") -> tuple[Array, Array]:
+    def relative_to(self, other: Camera) -> tuple[Array, Array]:
         """The rigid motion between two cameras of one rig.
 
         Args:

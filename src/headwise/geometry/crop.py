@@ -1,14 +1,14 @@
 """The one crop function, which serves training, evaluation and inference."""
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from headwise.arrays import Array, Box
 
-Stretch: TypeAlias = tuple[float, float, float, float]
+type Stretch = tuple[float, float, float, float]
 """A 2x2 matrix, row by row: training uses it to distort a crop as a wide lens would."""
 
 NO_STRETCH: Stretch = (1.0, 0.0, 0.0, 1.0)
@@ -24,11 +24,11 @@ class Region(NamedTuple):
     stretch: Stretch = NO_STRETCH
 
     @classmethod
-    def around(cls, box: Box, margin: float = 1.0) -> "Region":
+    def around(cls, box: Box, margin: float = 1.0) -> Region:
         x, y, w, h = box
         return cls(x + (w - 1) / 2, y + (h - 1) / 2, max(w, h) * margin)
 
-    def scaled(self, factor: float) -> "Region":
+    def scaled(self, factor: float) -> Region:
         """The same square in a resized picture."""
         x, y = (self.x + 0.5) * factor - 0.5, (self.y + 0.5) * factor - 0.5
         return self._replace(x=x, y=y, side=self.side * factor)

@@ -14,7 +14,7 @@ class Placement(NamedTuple):
     position_mm: Array
 
     @classmethod
-    def from_view(cls, region: Region, relative_rotation: Array, sight: Sight) -> "Placement":
+    def from_view(cls, region: Region, relative_rotation: Array, sight: Sight) -> Placement:
         """Distance follows from apparent size, so it is right for a head of average size."""
         eyes = relative_rotation @ -CENTRE_FROM_EYES_MM
         eyes[2] = REGION_SIDE_MM * sight.focal_px / region.side
@@ -34,7 +34,7 @@ class Placement(NamedTuple):
         side = REGION_SIDE_MM * sight.focal_px / float(self.position_mm @ sight.rotation[:, 2])
         return Region(x, y, side, rotations.twist(self.relative_rotation()))
 
-    def between(self, source: Camera, target: Camera) -> "Placement":
+    def between(self, source: Camera, target: Camera) -> Placement:
         """From one camera's axes to another's on the same rig."""
         if source is target:
             return self

@@ -32,5 +32,5 @@ def without_secrets(source: str) -> str:
 def is_pipe(source: str) -> bool:
     try:
         return source == "-" or stat.S_ISFIFO(os.stat(source).st_mode)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False

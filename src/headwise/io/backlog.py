@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 from headwise.errors import InputError
 from headwise.frame import Frame
 from headwise.limits import MAX_BACKLOG_BYTES
 
-Read: TypeAlias = Callable[[], Iterator[Frame | InputError]]
+type Read = Callable[[], Iterator[Frame | InputError]]
 
 
 def with_pictures(read: Read) -> Iterator[Frame | InputError]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from headwise.arrays import Array, Log, silent
 from headwise.errors import InputError, UsageError, reading, require
@@ -24,7 +24,7 @@ from headwise.io.webcam import webcam_frames
 if TYPE_CHECKING:
     from headwise.io.decoded import Decoded
 
-Pair: TypeAlias = tuple[Path | None, Path | None]
+type Pair = tuple[Path | None, Path | None]
 """A picture and its depth; either may be absent."""
 
 
@@ -242,7 +242,7 @@ class Reader:
                 "so they may have been paired wrongly"
             )
 
-    def _decoded(self, name: str, frames: Iterable["Decoded"]) -> Iterator[_Moment]:
+    def _decoded(self, name: str, frames: Iterable[Decoded]) -> Iterator[_Moment]:
         for decoded in frames:
             with reading(name, "a video"):
                 grey = decoded.grey()

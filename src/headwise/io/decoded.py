@@ -32,12 +32,12 @@ class View(NamedTuple):
     tilt_deg: float = 0.0  # anticlockwise, for a matrix that is no quarter turn
     pixel_aspect: float = 1.0
 
-    def turned_by(self, frame: av.VideoFrame) -> "View":
+    def turned_by(self, frame: av.VideoFrame) -> View:
         """With the frame's display matrix, if it has one."""
         if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
             return self
         # A stored (x, y) is shown at (a x + c y, b x + d y).
-        a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()  # type: ignore[call-overload]
+        a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
         if frame.rotation % 90 not in (0, 1, 89):
             return self._replace(orientation=Orientation(), tilt_deg=frame.rotation)
         swap = abs(b) > abs(a)
@@ -62,7 +62,7 @@ class Planes(NamedTuple):
     tags: dict[str, int]
 
     @classmethod
-    def from_rgb(cls, pixels: Array) -> "Planes":
+    def from_rgb(cls, pixels: Array) -> Planes:
         rgb = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else pixels
         even = cv2.copyMakeBorder(rgb, 0, len(rgb) % 2, 0, rgb.shape[1] % 2, cv2.BORDER_REPLICATE)
         height, width = even.shape[:2]
@@ -89,7 +89,7 @@ def yuv_matrix(tags: dict[str, int]) -> Array:
 def plane_pixels(frame: av.VideoFrame, number: int) -> Array:
     """A plane of bytes, without a copy."""
     plane = frame.planes[number]
-    rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)  # type: ignore[call-overload]
+    rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)
     return rows[: plane.height, : plane.width]
 
 
@@ -102,7 +102,7 @@ class Decoded:
     period_s: float  # how long it is shown
     origin_s: float  # the container's stamp at time zero
 
-    def itself(self) -> "Decoded":
+    def itself(self) -> Decoded:
         """As a `Frame.picture`."""
         return self
 

@@ -3,7 +3,6 @@
 import struct
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from headwise.io.images import decode_unchanged, open_picture
 from headwise.io.pages import frame_pages
 from headwise.limits import MAX_DEPTH_PIXELS, MAX_DEPTH_RUNS, check_pixels
 
-DepthLike: TypeAlias = str | PathLike[str] | Array
+type DepthLike = str | PathLike[str] | Array
 
 _STATE_SCALE = "state the millimetres in one unit with depth_scale (--depth-scale)"
 _MOST_METRES, _LEAST_MILLIMETRES = 12.0, 150.0  # for the nearest tenth of a scene

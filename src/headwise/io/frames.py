@@ -44,7 +44,7 @@ class Rig(NamedTuple):
                 raise
             raise InputError(f"{name}: {error}") from error
 
-    def sized_for(self, pixels: Array) -> "Rig":
+    def sized_for(self, pixels: Array) -> Rig:
         """A camera without a size is for a video's first frame, and is scaled to later ones."""
         if self.camera is None or self.camera.width is not None:
             return self

@@ -4,15 +4,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from threading import Condition, Event, Thread
-from typing import TypeVar
 
 _STALE_S = 0.2  # networks deliver in bursts, which a reader that keeps up should not lose
 _MOST_WAITING = 16
 
-T = TypeVar("T")
 
-
-def freshest(produce: Callable[[Event], Iterator[T]]) -> Iterator[T]:
+def freshest[T](produce: Callable[[Event], Iterator[T]]) -> Iterator[T]:
     """The items that have not gone stale, or else the newest. The event says when to give up."""
     waiting: deque[tuple[float, T]] = deque(maxlen=_MOST_WAITING)
     changed, stop = Condition(), Event()

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeAlias, Union
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -21,7 +21,7 @@ from headwise.limits import MAX_PIXELS, check_pixels
 if TYPE_CHECKING:
     from PIL import Image
 
-ImageLike: TypeAlias = Union[str, PathLike[str], Array, "Image.Image"]
+type ImageLike = str | PathLike[str] | Array | Image.Image
 
 # Naming the formats keeps Pillow from those that it hands to outside programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "PPM", "GIF", "AVIF", "JPEG2000")
@@ -29,10 +29,10 @@ _LARGE_JPEG_PIXELS = 3_000_000  # decoding then takes far longer than estimating
 _JPEG_END = b"\xff\xd9"
 _EXIF_ORIENTATION, _BITS_PER_SAMPLE = 274, 258
 
-File: TypeAlias = str | PathLike[str] | IO[bytes]
+type File = str | PathLike[str] | IO[bytes]
 
 
-def open_picture(file: File, most: int = MAX_PIXELS) -> "Image.Image":
+def open_picture(file: File, most: int = MAX_PIXELS) -> Image.Image:
     pillow = require("PIL.Image", "reading a picture from a file")
     for formats in (_FORMATS, ("HEIF",)):
         with suppress(pillow.UnidentifiedImageError):
@@ -97,7 +97,7 @@ def as_still(image: ImageLike, bgr: bool = False) -> Still:
         return _still(image)
 
 
-def decode_unchanged(picture: "Image.Image") -> Array:
+def decode_unchanged(picture: Image.Image) -> Array:
     """An unread file's numbers as they are stored, upright. Pillow scales some to other ranges."""
     page, file = picture.tell(), _content(picture)
     if picture.format == "TIFF":  # which OpenCV turns itself
@@ -106,12 +106,12 @@ def decode_unchanged(picture: "Image.Image") -> Array:
     return _orientation(picture).apply(_decoded(cv2.imdecode(file, cv2.IMREAD_UNCHANGED)))
 
 
-def _refuse_frames(picture: "Image.Image") -> None:
+def _refuse_frames(picture: Image.Image) -> None:
     if (count := len(frame_pages(picture))) > 1:
         raise InputError(f"holds {count} frames, not one picture; read it with headwise.track")
 
 
-def _still(picture: "Image.Image") -> Still:
+def _still(picture: Image.Image) -> Still:
     is_large = picture.width * picture.height >= _LARGE_JPEG_PIXELS
     is_jpeg = picture.format in ("JPEG", "MPO") and picture.mode == "RGB" and not picture.tell()
     path = getattr(picture, "filename", "")
@@ -126,7 +126,7 @@ def _still(picture: "Image.Image") -> Still:
         return Still(_decode(again), colour)
 
 
-def _decode(picture: "Image.Image") -> Array:
+def _decode(picture: Image.Image) -> Array:
     if _is_unread(picture) and _is_deep_colour(picture):  # Pillow would keep the top 8 bits
         return _from_array(decode_unchanged(picture), bgr=True)
     picture.load()  # a TIFF is turned by this, and loses its tag
@@ -136,7 +136,7 @@ def _decode(picture: "Image.Image") -> Array:
     return orientation.apply(_from_array(np.asarray(picture), bgr=False))
 
 
-def _is_unread(picture: "Image.Image") -> bool:
+def _is_unread(picture: Image.Image) -> bool:
     """So that its pixels are still those of its file, and not a caller's draft of them."""
     return bool(getattr(picture, "tile", None)) and not getattr(picture, "decoderconfig", None)
 
@@ -165,7 +165,7 @@ def _decoded(pixels: Array | None) -> Array:
     return pixels
 
 
-def _orientation(picture: "Image.Image") -> Orientation:
+def _orientation(picture: Image.Image) -> Orientation:
     return Orientation.from_exif(picture.getexif().get(_EXIF_ORIENTATION, 1))
 
 

@@ -52,7 +52,7 @@ class OpentrackSender:
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self._following: int | None = None
 
-    def send(self, heads: list[Head], alignment_of: Callable[[int | None], "Alignment"]) -> None:
+    def send(self, heads: list[Head], alignment_of: Callable[[int | None], Alignment]) -> None:
         if heads:
             head = max(
                 heads, key=lambda h: (h.track_id == self._following, h.face_visible, h.box[3])

@@ -15,7 +15,7 @@ class Orientation(NamedTuple):
     mirror_y: bool = False
 
     @classmethod
-    def from_exif(cls, tag: int) -> "Orientation":
+    def from_exif(cls, tag: int) -> Orientation:
         return cls(tag in (5, 6, 7, 8), tag in (2, 3, 6, 7), tag in (3, 4, 7, 8))
 
     def apply(self, pixels: Array) -> Array:

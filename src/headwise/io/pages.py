@@ -11,7 +11,7 @@ ANIMATED_FORMATS = ("PNG", "WEBP", "AVIF", "GIF")
 _NEW_SUBFILE_TYPE, _REDUCED, _MASK = 254, 1, 4
 
 
-def frame_pages(picture: "Image.Image") -> list[int]:
+def frame_pages(picture: Image.Image) -> list[int]:
     """Pillow's numbers for them. It is left at the first."""
     # A phone's JPEG may hold a gain map, a depth map or a second eye, which Pillow calls an MPO.
     if picture.format == "MPO" or not getattr(picture, "is_animated", False):
@@ -28,12 +28,12 @@ def frame_pages(picture: "Image.Image") -> list[int]:
     return pages
 
 
-def _at(picture: "Image.Image", page: int) -> "Image.Image":
+def _at(picture: Image.Image, page: int) -> Image.Image:
     picture.seek(page)
     return picture
 
 
-def _tiff_pages(picture: "Image.Image", pages: list[int]) -> list[int]:
+def _tiff_pages(picture: Image.Image, pages: list[int]) -> list[int]:
     kept: list[int] = []
     size = (0, 0)
     for page in pages:
@@ -47,7 +47,7 @@ def _tiff_pages(picture: "Image.Image", pages: list[int]) -> list[int]:
     return kept or pages[:1]
 
 
-def _alike(picture: "Image.Image", *pages: int) -> bool:
+def _alike(picture: Image.Image, *pages: int) -> bool:
     from PIL import Image
 
     first, second = (

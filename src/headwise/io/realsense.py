@@ -30,7 +30,7 @@ class _Shot(NamedTuple):
     units_mm: float | None
 
     @classmethod
-    def of(cls, frame: Any) -> "_Shot":
+    def of(cls, frame: Any) -> _Shot:
         is_depth = frame.is_depth_frame()
         units_mm = round(frame.as_depth_frame().get_units() * 1000, 6) if is_depth else None
         return cls(frame.get_timestamp() / 1000, np.array(frame.get_data()), units_mm)
@@ -130,7 +130,7 @@ def _paired(
         yield time_s, colour, nearest[1] if nearest and is_near else None
 
 
-def _timed(rs: Any, path: Path, wanted: Any) -> Generator[tuple[float, _Shot], None, None]:
+def _timed(rs: Any, path: Path, wanted: Any) -> Generator[tuple[float, _Shot]]:
     """Every frame of one stream. Playback waits for the callback, which waits for the reader."""
     playback = rs.context().load_device(str(path)).as_playback()
     playback.set_real_time(False)

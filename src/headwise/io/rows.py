@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from headwise.frame import Frame
 from headwise.head import Head
 
-Cell: TypeAlias = str | int | float | None
-Row: TypeAlias = list[Cell]
-Columns: TypeAlias = dict[str, type]
+type Cell = str | int | float | None
+type Row = list[Cell]
+type Columns = dict[str, type]
 
 
 def _floats(names: str) -> Columns:

@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
-from typing import IO, TypeAlias
+from typing import IO
 
 from headwise.errors import UsageError, require
 from headwise.io.files import free_name, partial_name, replacing
 from headwise.io.rows import Cell, Columns, Row
 
-Write: TypeAlias = Callable[[Row], object]
+type Write = Callable[[Row], object]
 
 TABLE_SUFFIXES = (".csv", ".jsonl", ".parquet")
 _ROWS_A_GROUP = 20_000

@@ -96,7 +96,7 @@ def _json_lines(path: Path) -> Iterator[Chunk]:
             if line.strip():
                 try:
                     yield number, {**json.loads(line)}
-                except (ValueError, TypeError):
+                except ValueError, TypeError:
                     raise InputError(f"line {number}: is not a whole JSON object") from None
 
     with path.open(encoding="utf-8-sig") as file:
@@ -220,7 +220,7 @@ def _flags(name: str, cells: Sequence[Any], lines: Sequence[int]) -> Array:
 def _numbers(name: str, cells: Sequence[Any], lines: Sequence[int]) -> Array:
     try:
         return np.array([None if cell == "" else cell for cell in cells], float)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         pass
     numbers = np.full(len(cells), np.nan)
     for place, cell in enumerate(cells):

@@ -46,7 +46,7 @@ class PoseTable:
             return self.columns[key]
         return self._part(key, self.provenance)
 
-    def _part(self, rows: Any, provenance: Provenance | None) -> "PoseTable":
+    def _part(self, rows: Any, provenance: Provenance | None) -> PoseTable:
         return PoseTable({name: values[rows] for name, values in self.columns.items()}, provenance)
 
     @cached_property
@@ -56,7 +56,7 @@ class PoseTable:
             return self._provenance
         return Provenance.parse(next(filter(None, self.columns.get("made_with", ())), ""))
 
-    def with_column(self, name: str, values: Array | None) -> "PoseTable":
+    def with_column(self, name: str, values: Array | None) -> PoseTable:
         """A copy with that column replaced, added before `made_with` or, for None, left out."""
         names = list(self.columns)
         if name not in names:
@@ -64,7 +64,7 @@ class PoseTable:
         columns = ((n, values if n == name else self.columns[n]) for n in names)
         return PoseTable({n: cells for n, cells in columns if cells is not None}, self._provenance)
 
-    def by_source(self) -> dict[str, "PoseTable"]:
+    def by_source(self) -> dict[str, PoseTable]:
         """Each video or still, in the table's order, with its rows in the order of its frames.
 
         Pictures that were tracked as one video are one source, named after their folder.
@@ -83,14 +83,14 @@ class PoseTable:
             sources[unique] = rows[np.argsort(self["frame"][rows], kind="stable")]
         return sources
 
-    def by_person(self) -> dict[int, "PoseTable"]:
+    def by_person(self) -> dict[int, PoseTable]:
         """The rows of each id of one source, from the lowest. Heads in stills have no id."""
         ids = self["track_id"]
         people = (rows for rows in _groups(ids) if ids[rows[0]] != NO_ID)
         return {int(ids[rows[0]]): self[rows] for rows in people}
 
     @cached_property
-    def heads(self) -> "PoseTable":
+    def heads(self) -> PoseTable:
         """Without the rows of frames with nobody."""
         return self[~np.isnan(self["yaw"])]
 
@@ -100,7 +100,7 @@ class PoseTable:
         return self["face_visible"] if "face_visible" in self.columns else ~np.isnan(self["yaw"])
 
     @property
-    def faces(self) -> "PoseTable":
+    def faces(self) -> PoseTable:
         """The rows whose pose was read from a face. The others are too rough to show movement."""
         visible = self.face_visible
         return self if visible.all() else self[visible]
@@ -200,7 +200,7 @@ class PoseTable:
             yield from map(list, zip(*cells, strict=True))
 
     @staticmethod
-    def from_rows(columns: Columns, rows: Iterable[Row]) -> "PoseTable":
+    def from_rows(columns: Columns, rows: Iterable[Row]) -> PoseTable:
         """From what `Layout` gives."""
         builder = TableBuilder(columns)
         builder.extend(rows)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from tempfile import TemporaryFile
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 from headwise.errors import InputError
 from headwise.estimation.alignment import Alignment
@@ -17,11 +17,9 @@ from headwise.tracking.hindsight import Hindsight, Shown
 from headwise.tracking.smoothing import filtered, without_lag
 from headwise.tracking.tracker import Tracker
 
-OnError: TypeAlias = Callable[[InputError], None]
-Progress: TypeAlias = Callable[[Iterable[Any]], Iterator[Any]]
+type OnError = Callable[[InputError], None]
+type Progress = Callable[[Iterable[Any]], Iterator[Any]]
 """Passes on one item for each frame, and may show how far they have got."""
-
-T = TypeVar("T")
 
 
 class FrameResult(NamedTuple):
@@ -112,7 +110,7 @@ def _in_hindsight(
         try:
             for _ in progress(_each_frame(clip, hindsight.add, on_error)):
                 pass
-        except (Exception, KeyboardInterrupt):
+        except Exception, KeyboardInterrupt:
             yield from _decided(hindsight, settings)  # what a truncated video did give
             raise
         yield from progress(_decided(hindsight, settings))
@@ -137,7 +135,7 @@ def _as_person(head: Head, person: int) -> Head:
     return changed(head, track_id=person, raw=head.raw and changed(head.raw, track_id=person))
 
 
-def _each_frame(clip: Clip, step: Callable[[Frame], T], on_error: OnError) -> Iterator[T]:
+def _each_frame[T](clip: Clip, step: Callable[[Frame], T], on_error: OnError) -> Iterator[T]:
     last_cause = None
     for frame in clip.read():
         if isinstance(frame, InputError):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, get_args
 
 from headwise import __version__
 from headwise.errors import UsageError
@@ -20,8 +20,8 @@ from headwise.io.rows import printable
 from headwise.poses.provenance import Numbers, Provenance
 from headwise.tracking.register import check_count
 
-Smoothing: TypeAlias = Literal["zero-lag", "live", "none"]
-CameraLike: TypeAlias = Camera | str | PathLike[str] | None
+type Smoothing = Literal["zero-lag", "live", "none"]
+type CameraLike = Camera | str | PathLike[str] | None
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ class Settings:
     people: int | None = None
 
     def __post_init__(self) -> None:
-        if self.smoothing not in get_args(Smoothing):
-            choices = ", ".join(get_args(Smoothing))
+        if self.smoothing not in get_args(Smoothing.__value__):
+            choices = ", ".join(get_args(Smoothing.__value__))
             raise UsageError(f"smoothing is one of {choices}, got {self.smoothing!r}")
         if not 0 <= self.smoothing_strength < math.inf:
             raise UsageError(f"the smoothing strength is 0 or more, got {self.smoothing_strength}")

@@ -1,7 +1,6 @@
 """Boxes, axes and angles on a picture."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -14,7 +13,7 @@ from headwise.head import Head
 from headwise.io.images import ImageLike, as_still
 from headwise.reports.labels import FONT, Label, line_width, place_labels
 
-Colour: TypeAlias = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 
 AXIS_COLOURS = ((235, 70, 60), (60, 200, 90), (60, 140, 255))  # image right, up, and the nose
 _BOX_COLOUR, _TEXT_COLOUR, _LABEL_COLOUR = (255, 215, 70), (255, 255, 255), (20, 20, 20)
@@ -98,7 +97,7 @@ def _drawn(picture: Array, heads: Sequence[Head]) -> Array:
     return canvas
 
 
-_Stroke: TypeAlias = tuple[Array, Colour, int]
+type _Stroke = tuple[Array, Colour, int]
 """The points of a line in fixed-point pixels, its colour and its width."""
 
 

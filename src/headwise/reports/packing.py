@@ -16,7 +16,7 @@ _TIME_UNIT_S, _ANGLE_UNIT_DEG, _AXIS_UNIT_FACES = 1e-4, 0.1, 1 / 64
 
 def packed(values: Array, unit: float = 1) -> dict[str, Any]:
     """The steps from value to value, with the sign in the lowest bit, a byte plane at a time."""
-    steps = np.diff(np.rint(np.nan_to_num(values) / unit).astype(np.int64), prepend=0)
+    steps: Array = np.diff(np.rint(np.nan_to_num(values) / unit).astype(np.int64), prepend=0)
     folded = ((steps << 1) ^ (steps >> 63)).astype("<u8")
     width = (int(folded.max(initial=1)).bit_length() + 7) // 8
     planes = folded.view(np.uint8).reshape(-1, 8)[:, :width].T.tobytes()

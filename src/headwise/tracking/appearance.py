@@ -20,10 +20,10 @@ class Scene(NamedTuple):
     depth: Array | None
 
     @classmethod
-    def of(cls, frame: Frame) -> "Scene":
+    def of(cls, frame: Frame) -> Scene:
         return cls(_thumbnail(frame.image), _thumbnail(frame.depth_mm))
 
-    def continues(self, earlier: "Scene") -> bool:
+    def continues(self, earlier: Scene) -> bool:
         """No cut lies between them. Either part is proof enough, since the lights may go out."""
         return _alike(self.picture, earlier.picture) or _alike(self.depth, earlier.depth)
 
@@ -40,10 +40,10 @@ class Portrait(NamedTuple):
     usual_change: float = 0.015  # from frame to frame
 
     @classmethod
-    def of(cls, picture: Array, region: Region) -> "Portrait":
+    def of(cls, picture: Array, region: Region) -> Portrait:
         return cls(crop(picture, Region(*region[:3]), 12))
 
-    def followed(self, picture: Array, region: Region) -> "Portrait | None":
+    def followed(self, picture: Array, region: Region) -> Portrait | None:
         """In the next frame; None if it changed more than this face does, as a stranger's would."""
         pixels, usual = Portrait.of(picture, region).pixels, self.usual_change
         change = 1 - _correlation(self.pixels, pixels)

@@ -106,7 +106,9 @@ class Hindsight:
             others = earlier.sightings.values()
             if not before or any(coincide(before.region, other.region) for other in others):
                 break
-            if not (portrait := portrait and portrait.followed(earlier.frame.pixels, before.region)):
+            if not (
+                portrait := portrait and portrait.followed(earlier.frame.pixels, before.region)
+            ):
                 break
             earlier.sightings[track.number] = seen = before
             scene, frames = earlier.scene, frames + 1

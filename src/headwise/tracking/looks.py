@@ -46,7 +46,7 @@ class Looks(NamedTuple):
     shot: Array  # the latest; places in different shots do not compare
 
     @classmethod
-    def of(cls, vector: Array | None, colour: Array | None, region: Region, shot: int) -> "Looks":
+    def of(cls, vector: Array | None, colour: Array | None, region: Region, shot: int) -> Looks:
         """From one crop. Depth has no vector, and colour is not fetched every time."""
         vector = np.zeros(_LENGTH, np.float32) if vector is None else vector
         weight = vector @ vector
@@ -54,7 +54,7 @@ class Looks(NamedTuple):
         return cls(*face, *_tones(colour, region), place, *np.array((1, shot)))
 
     @classmethod
-    def stacked(cls, people: Sequence["Looks"]) -> "Looks":
+    def stacked(cls, people: Sequence[Looks]) -> Looks:
         return cls(*map(np.array, zip(*people, strict=True)))
 
     def vector(self) -> Array:
@@ -62,10 +62,10 @@ class Looks(NamedTuple):
         shrunk = np.linalg.norm(self.face, axis=-1) * self.face_weight
         return self.face * (self.face_length / np.maximum(shrunk, 1e-18))[..., None]
 
-    def row(self, index: int | slice | Array) -> "Looks":
+    def row(self, index: int | slice | Array) -> Looks:
         return Looks(*(field[index] for field in self))
 
-    def joined(self, other: "Looks") -> "Looks":
+    def joined(self, other: Looks) -> Looks:
         earlier, later = (self, other) if self.shot <= other.shot else (other, self)
         sums = Looks(*(a + b for a, b in zip(self, other, strict=True)))._replace(shot=later.shot)
         if earlier.shot == later.shot:
@@ -82,7 +82,9 @@ def same_person_odds(a: Looks, b: Looks, faces: LikenessOdds, support: Array | f
     first, second = a.vector(), b.vector()
     unclear = 1 - np.minimum.outer(faces.clarity(first), faces.clarity(second))
     trust = _PLACE_WITH_CLEAR_FACES + (1 - _PLACE_WITH_CLEAR_FACES) * unclear
-    return faces.of(first, second) + _tone_odds(a, b) + unclear * support + trust * _place_odds(a, b)
+    return (
+        faces.of(first, second) + _tone_odds(a, b) + unclear * support + trust * _place_odds(a, b)
+    )
 
 
 def _tones(picture: Array | None, region: Region) -> tuple[Array, Array]:

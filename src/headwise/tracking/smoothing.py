@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +15,6 @@ _TURNING_RAD_S = math.radians(7.0)  # each such speed adds to the cut-off, squar
 _MOVING_MM_S = 40.0
 _JUMP_RAD = math.radians(2.5)  # a step that noise does not make opens the filter at once
 _LOOK_AHEAD_S, _FORGET_S = 0.5, 60.0
-
-F = TypeVar("F")
 
 
 def _share(cutoff_hz: float, elapsed_s: float) -> float:
@@ -64,7 +62,7 @@ class PoseFilter:
         return with_pose(head, self._matrix, position_mm=self._position, **fields)
 
 
-def filtered(
+def filtered[F](
     frames: Iterable[tuple[F, float, list[Head]]], strength: float = 1.0
 ) -> Iterator[tuple[F, float, list[Head]]]:
     """Each track's heads through its own filter, with `raw`. Takes and gives as `without_lag`."""
@@ -80,7 +78,7 @@ def filtered(
         yield frame, time_s, [filters[h.track_id].update(h, time_s, raw=h) for h in heads]
 
 
-def without_lag(
+def without_lag[F](
     frames: Iterable[tuple[F, float, list[Head]]], strength: float = 1.0
 ) -> Iterator[tuple[F, float, list[Head]]]:
     """Average the tracker's filter with the same filter run backwards, so that their lags cancel.
@@ -95,13 +93,13 @@ def without_lag(
                 ready = sum(time_s <= item[1] - _LOOK_AHEAD_S for _, time_s, _ in waiting)
                 done, waiting = _both_ways(waiting, strength)[:ready], waiting[ready:]
                 yield from done
-    except (Exception, KeyboardInterrupt):
+    except Exception, KeyboardInterrupt:
         yield from _both_ways(waiting, strength)  # what a truncated video did give
         raise
     yield from _both_ways(waiting, strength)
 
 
-def _both_ways(
+def _both_ways[F](
     frames: list[tuple[F, float, list[Head]]], strength: float
 ) -> list[tuple[F, float, list[Head]]]:
     filters: dict[int | None, PoseFilter] = {}

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self, TypeAlias
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from headwise.errors import UsageError
 from headwise.estimation.alignment import Alignment, Angles
 from headwise.geometry import rotations
 
-EventKind: TypeAlias = Literal["away", "zone", "looks_at", "mutual", "unseen"]
-Target: TypeAlias = str | int | None
+type EventKind = Literal["away", "zone", "looks_at", "mutual", "unseen"]
+type Target = str | int | None
 
 AWAY_DEG, AWAY_AFTER_S = 30.0, 2.0
 LONGEST_HIDDEN_AWAY_S = 30.0  # after which someone who turned away and vanished is `unseen`

@@ -67,5 +67,5 @@ class Spell:
 def spans(times: Array, states: Array, end_s: float, least_s: float) -> list[Span]:
     """The events in a whole series of levels, the last of which holds until `end_s`."""
     changes, spell = np.flatnonzero(np.diff(states, prepend=OUT)), Spell(least_s)
-    ended = [*map(spell.step, times[changes].tolist(), states[changes].tolist())]
+    ended = [*map(spell.step, times[changes].tolist(), states[changes].tolist(), strict=True)]
     return [span for span in (*ended, spell.finish(end_s)) if span]

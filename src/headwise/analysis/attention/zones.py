@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from headwise.arrays import Array
 from headwise.errors import InputError, reading
 
-ZonesLike: TypeAlias = Mapping[str, Mapping[str, Sequence[float]]] | str | PathLike[str] | None
+type ZonesLike = Mapping[str, Mapping[str, Sequence[float]]] | str | PathLike[str] | None
 _LIMITS = {"yaw": 360, "pitch": 90}
 _EXAMPLE = "such as mirror = { yaw = [-60, -35], pitch = [0, 25] }"
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from headwise.analysis.series import runs
 from headwise.arrays import Array
 from headwise.io.archive import Archive, open_archive
 
-Kind: TypeAlias = Literal["nod", "shake", "tilt"]
+type Kind = Literal["nod", "shake", "tilt"]
 KINDS: tuple[Kind, ...] = ("nod", "shake", "tilt")  # in the order of their axes
 SHIPPED_PATH = Path(__file__).parents[2] / "shipped" / "gestures.headwise"
 LONGEST_GAP_S = 0.26  # between two frames of one gesture

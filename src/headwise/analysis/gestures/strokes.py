@@ -26,7 +26,7 @@ class Stroke(NamedTuple):
     def duration_s(self) -> float:
         return self.end_s - self.start_s
 
-    def leads_to(self, other: "Stroke") -> bool:
+    def leads_to(self, other: Stroke) -> bool:
         """Whether `other` is a slow stroke that carries on this one's rhythm."""
         return (
             other.duration_s > _SLOW_S

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
 
 from headwise.errors import InputError
 from headwise.research.datasets.own import read_labels
@@ -16,7 +15,7 @@ from headwise.research.datasets.published import (
 )
 from headwise.research.datasets.sample import Label, Sample
 
-Data: TypeAlias = str | PathLike[str] | Sequence[Sample]
+type Data = str | PathLike[str] | Sequence[Sample]
 
 __all__ = ["Data", "Label", "Sample", "load_dataset"]
 

@@ -39,7 +39,7 @@ class Evaluation:
     skipped_folds: int = 0
 
     @classmethod
-    def blank(cls, faces: list[tuple[Sample, Label]], protocol: str, order: str) -> "Evaluation":
+    def blank(cls, faces: list[tuple[Sample, Label]], protocol: str, order: str) -> Evaluation:
         """Start with no face found, to fill `predicted` with another tool's answers.
 
         Args:
@@ -113,7 +113,7 @@ class Evaluation:
         ratios = replace(self, order="headwise").errors() / self.sigma_deg[:, None]
         return float(np.mean(ratios[~np.isnan(ratios)] <= sigmas))
 
-    def without_offset(self) -> "Evaluation":
+    def without_offset(self) -> Evaluation:
         """Remove one head-side rotation for the whole set: labellers differ on the zero pose.
 
         Returns:

@@ -50,7 +50,7 @@ class Avatar:
         places, welded = np.unique(self._vertices, axis=0, return_inverse=True)
         self._normals = Mesh(places, welded[self._triangles]).normals()[welded].astype(np.float32)
 
-    def restyled(self, hair: Array, clothes: Array) -> "Avatar":
+    def restyled(self, hair: Array, clothes: Array) -> Avatar:
         """With these grey pictures laid over the scalp and the torso."""
         x, y, z = self._vertices.T
         on_head = self._follows_head[:, 0] > 0.5

@@ -18,7 +18,7 @@ class Mesh(NamedTuple):
     vertices: Array
     triangles: Array
 
-    def placed(self, rotation: Array, position_mm: Array) -> "Mesh":
+    def placed(self, rotation: Array, position_mm: Array) -> Mesh:
         return Mesh(self.vertices @ rotation.T + position_mm, self.triangles)
 
     def normals(self) -> Array:

@@ -172,7 +172,7 @@ def _varied(key: tuple[str, str], motions: list[Motion], rng: Generator) -> Moti
     turns = np.column_stack([np.interp(places, np.arange(len(turns)), axis) for axis in turns.T])
     plausible = plausible[np.rint(places).astype(int)]
     mirror = rng.choice((-1, 1))
-    turns = turns @ (np.eye(3) + rng.normal(0, 0.1, (3, 3))) * (1, mirror, mirror)
+    turns = turns @ (np.eye(3) + rng.normal(0, 0.1, (3, 3))) * np.array((1, mirror, mirror))
     turns *= log_uniform(rng, 0.35 if source == "headset" else 0.7, 1.35)
     if source == "lse" and rng.random() < 0.5:  # a signer's pitch says little of a shake
         turns[:, NOD] *= -1

@@ -78,7 +78,7 @@ def flutter(rng: Generator, kind: int) -> Motion:
     strokes = (-1.0) ** np.arange(count) * rng.uniform(0.7, 1.3, count) * rng.choice((-1, 1))
     strokes *= log_uniform(rng, 4, 13) * rng.uniform(0.8, 1.0) ** np.arange(count)
     moves_s = rng.uniform(0.8, 1.2, count) / (2 * hertz)
-    wider = log_uniform(rng, 0.6, 3), log_uniform(rng, 0.6, 3)
+    wider = np.array((log_uniform(rng, 0.6, 3), log_uniform(rng, 0.6, 3)))
     strokes[[0, -1]] *= wider
     moves_s[[0, -1]] *= np.sqrt(wider)
     turns = _about(kind, _path(strokes.cumsum(), moves_s, np.zeros(count), rng), rng)

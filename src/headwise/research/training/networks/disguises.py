@@ -56,7 +56,7 @@ class PosedCrop:
         self._eyes = np.array((x, y)) - CENTRE_FROM_EYES_MM @ self._axes
 
     @classmethod
-    def within(cls, seen: Region, size: int, face: Region, rotation: Array) -> "PosedCrop":
+    def within(cls, seen: Region, size: int, face: Region, rotation: Array) -> PosedCrop:
         """For the crop of `seen`, `size` pixels across."""
         x, y = (size * (t + 0.5) - 0.5 for t in seen.from_picture(face.x, face.y))
         return cls(x, y, size * face.side / seen.side, rotations.about(2, -seen.angle) @ rotation)

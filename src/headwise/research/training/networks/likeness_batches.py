@@ -49,7 +49,7 @@ def load_portraits(pictures: Path, vectors: Path, log: Log) -> list[Portrait]:
     targets = _unit(targets - targets.mean(0))
     for rows in by_subject(subjects):  # other pictures of a person steady the label of each
         targets[rows] = _unit(targets[rows] + targets[rows].mean(0))
-    return list(map(Portrait, faces, targets, subjects))
+    return list(map(Portrait, faces, targets, subjects, strict=True))
 
 
 def by_subject(subjects: Sequence[str | None]) -> list[list[int]]:

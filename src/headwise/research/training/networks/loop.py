@@ -92,7 +92,7 @@ class _Replayed:
 
     def __init__(self, step: Step) -> None:
         self._step, self._warm_ups = step, 3
-        self._graph, self._stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()  # type: ignore[no-untyped-call]
+        self._graph, self._stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
         self._batch: list[Tensor] = []
 
     def __call__(self, *batch: Tensor) -> dict[str, Tensor]:

@@ -39,7 +39,7 @@ def fit_whitening(network: Network, portraits: list[Portrait]) -> Array:
         own = np.array([reader.vector(*portraits[row].face[:2]) for row in rows])
         differences.append(own - own.mean(0))
     variances, directions = np.linalg.eigh(np.cov(np.concatenate(differences).T))
-    return np.float32(directions * np.sqrt(2 / (variances / variances.mean() + 1)))
+    return (directions * np.sqrt(2 / (variances / variances.mean() + 1))).astype(np.float32)
 
 
 def fit_likeness(

@@ -3,17 +3,15 @@
 import gc
 import multiprocessing
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 from torch.utils.data import DataLoader, Dataset
 
 from headwise.errors import UsageError
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
 
-
-def spread(
+def spread[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], workers: int, chunk: int = 64
 ) -> Iterator[Result]:
     """Like `map`. The workers are forked, so they share the pictures that are in memory."""
@@ -37,7 +35,7 @@ def spread(
         yield from results
 
 
-class _Calls(Dataset[Any]):
+class _Calls[Item, Result](Dataset[Any]):
     def __init__(self, function: Callable[[Item], Result], items: Sequence[Item]) -> None:
         self._function, self._items = function, items
 
