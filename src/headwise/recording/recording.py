@@ -103,7 +103,7 @@ class Recording:
         named = repr(sources[0]) if len(sources) == 1 else f"{len(sources)} sources"
         return f"Recording({named}, heads={len(self)})"
 
-    def to_pandas(self, empty_frames: bool = False) -> pandas.DataFrame:
+    def to_pandas(self, empty_frames: bool = False) -> "pandas.DataFrame":
         """The table with one row a head.
 
         Args:
@@ -165,7 +165,7 @@ class Recording:
             raise UsageError("the recording holds only stills; give fps for a folder of frames")
         return ((name, part) for name, part in self.table.by_source().items() if part.timed)
 
-    def gestures(self, min_confidence: float | None = None) -> list[RecordedGesture]:
+    def gestures(self, min_confidence: float | None = None) -> list["RecordedGesture"]:
         """Find each person's nods, shakes and tilts.
 
         Args:
@@ -187,9 +187,9 @@ class Recording:
         away_deg: float = 30.0,
         away_after: float = 2.0,
         *,
-        neutral: Angles | None = None,
-        zones: ZonesLike = None,
-    ) -> list[Event]:
+        neutral: "Angles | None" = None,
+        zones: "ZonesLike" = None,
+    ) -> list["Event"]:
         """Find when each head points away, into a zone or at someone. This is not gaze.
 
         Args:
@@ -220,9 +220,9 @@ class Recording:
         away_deg: float = 30.0,
         away_after: float = 2.0,
         *,
-        neutral: Angles | None = None,
+        neutral: "Angles | None" = None,
         min_confidence: float | None = None,
-    ) -> list[PersonSummary]:
+    ) -> list["PersonSummary"]:
         """Measure each person's time in view, usual pose, movement, gestures and time away.
 
         Args:
@@ -245,7 +245,7 @@ class Recording:
         rules = Rules.checked(away_deg, away_after, neutral)
         return [row for v in self._videos() for row in summarise_people(*v, rules, min_confidence)]
 
-    def pairs(self) -> list[PairSummary]:
+    def pairs(self) -> list["PairSummary"]:
         """Measure mutual looking, and the synchrony of movement.
 
         Returns:
@@ -266,8 +266,8 @@ class Recording:
         video: str | PathLike[str] | None = None,
         away_deg: float = 30.0,
         away_after: float = 2.0,
-        neutral: Angles | None = None,
-        zones: ZonesLike = None,
+        neutral: "Angles | None" = None,
+        zones: "ZonesLike" = None,
         min_confidence: float | None = None,
     ) -> None:
         """Write one offline page: the people, and a timeline of angles, gestures and attention.

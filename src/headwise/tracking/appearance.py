@@ -10,9 +10,10 @@ from headwise.frame import Frame
 from headwise.geometry.crop import Region, crop, to_grey
 
 _CUT_CORRELATION = 0.55
+_PORTRAIT_SIZE = 12
 # Of one minus the correlation. Two strangers in one studio and pose very seldom differ by under
-# 0.05, and one in ten by under 0.15.
-_LEAST_JUMP, _MOST_CHANGE, _JUMP_OVER_USUAL = 0.03, 0.15, 3.0
+# 0.05.
+_LEAST_JUMP, _JUMP_OVER_USUAL = 0.03, 3.0
 
 
 class Scene(NamedTuple):
@@ -36,29 +37,35 @@ def _thumbnail(pixels: Array | None) -> Array | None:
 
 
 class Portrait(NamedTuple):
+    """A head as it was last read."""
+
     pixels: Array
-    usual_change: float = 0.015  # from frame to frame
+    region: Region
+    usual_change: float = 0.015  # from one reading to the next
+    jumped: bool = False  # whether it changed far more than that, as a stranger's would
 
     @classmethod
     def of(cls, picture: Array, region: Region) -> Portrait:
-        return cls(crop(picture, Region(*region[:3]), 12))
+        return cls(_unit(crop(picture, Region(*region[:3]), _PORTRAIT_SIZE)), region)
 
-    def followed(self, picture: Array, region: Region) -> Portrait | None:
-        """In the next frame; None if it changed more than this face does, as a stranger's would."""
-        pixels, usual = Portrait.of(picture, region).pixels, self.usual_change
-        change = 1 - _correlation(self.pixels, pixels)
-        if change > min(_LEAST_JUMP + _JUMP_OVER_USUAL * usual, _MOST_CHANGE):
-            return None
-        return Portrait(pixels, usual + 0.3 * (change - usual))
+    def followed(self, picture: Array, region: Region) -> Portrait:
+        new, usual = Portrait.of(picture, region), self.usual_change
+        change, most = self._change(new), _LEAST_JUMP + _JUMP_OVER_USUAL * usual
+        if change > most:  # it may be the crop that moved
+            change = min(change, self._change(Portrait.of(picture, self.region)))
+        return Portrait(new.pixels, region, usual + 0.3 * (min(change, 0.2) - usual), change > most)
+
+    def _change(self, other: Portrait) -> float:
+        return 1 - float(self.pixels @ other.pixels)
 
 
-def _correlation(a: Array, b: Array) -> float:
-    """From -1 to 1. A change of exposure leaves it alone."""
-    first, second = (picture.ravel() - picture.mean() for picture in (a, b))
-    return float(first @ second) / (math.sqrt(float(first @ first) * float(second @ second)) + 1e-6)
+def _unit(picture: Array) -> Array:
+    """The product of two is their correlation, which a change of exposure leaves alone."""
+    mean, deviation = (part.item() for part in cv2.meanStdDev(picture))
+    return (picture.ravel() - mean) / (deviation * math.sqrt(picture.size) + 1e-6)
 
 
 def _alike(a: Array | None, b: Array | None) -> bool:
     if a is None or b is None or a.dtype != b.dtype:
         return False
-    return cv2.norm(a, b, cv2.NORM_L1) < 12 * a.size or _correlation(a, b) > _CUT_CORRELATION
+    return cv2.norm(a, b, cv2.NORM_L1) < 12 * a.size or _unit(a) @ _unit(b) > _CUT_CORRELATION

@@ -17,7 +17,7 @@ from headwise.tracking.track import Track
 from headwise.tracking.turning import follow_round, turned_deg
 
 DETECT_WITHIN_S, REMEMBER_S = 0.5, 1.5
-_LOST_SEARCH_S = 0.1
+_LOST_SEARCH_S, _AT_ONCE_S = 0.1, 0.12
 _MOST_DISTANCE = 2.5  # in face sizes, for a lost track to take a face
 # In log odds: for an unclear face going on where a track stopped, and off for each face size.
 _GOING_ON, _FOR_DISTANCE = 7.0, 3.0
@@ -42,7 +42,6 @@ class Follower:
         self.tracks: list[Track] = []
         self.scene: Scene | None = None
         self._numbers, self._shot = count(), 0
-        self._portraits: dict[Track, Portrait] = {}
         self._time_s = self._searched_s = -math.inf
         self._size = (0, 0)
 
@@ -81,33 +80,32 @@ class Follower:
 
     def _follow(self, now: _Moment) -> list[Sighting]:
         """Moves the tracks on, and returns the faces that may be somebody else's by now."""
-        estimator, frame, time_s, scene, _ = now
-        followed: dict[Track, Sighting] = {}
-        for track in self.tracks:
-            if not track.lost and scene.continues(track.scene):
-                expected, elapsed = track.expected(time_s), time_s - track.seen_s
-                seen = follow_round(
-                    estimator, frame, track.sighting, expected, elapsed, track.memory
-                )
-                if seen:
-                    followed[track] = seen
+        followed = {
+            track: seen
+            for track in self.tracks
+            if not track.lost
+            and now.scene.continues(track.scene)
+            and (seen := self._read(now, track))
+        }
         doubted = self._merged(followed)
-        before, self._portraits = self._portraits, {}
-        for track, seen in list(followed.items()):
-            if seen.head.face_visible:
-                take = before[track].followed if track in before else Portrait.of
-                if portrait := take(frame.pixels, seen.region):
-                    self._portraits[track] = portrait
-                else:
-                    doubted.append(followed.pop(track))
         for track in self.tracks:
-            if track in followed:
-                track.see(followed[track], time_s, scene)
-            elif not track.lost:
+            if seen := followed.get(track):
+                portrait = track.portrait.followed(now.frame.pixels, seen.region)
+                if not portrait.jumped:
+                    track.see(seen, now.time_s, now.scene, portrait)
+                    continue
+                doubted.append(seen)
+            if not track.lost:
                 self._searched_s = -math.inf
-                track.lose(time_s)
+                track.lose(now.time_s)
         # Only the detector can be sure enough to start a track.
-        return [seen._replace(sure=False) for seen in doubted]
+        return [seen._replace(sure=False) for seen in doubted if seen.head.face_visible]
+
+    def _read(self, now: _Moment, track: Track) -> Sighting | None:
+        expected, elapsed = track.expected(now.time_s), now.time_s - track.seen_s
+        return follow_round(
+            now.estimator, now.frame, track.sighting, expected, elapsed, track.memory
+        )
 
     def _merged(self, followed: dict[Track, Sighting]) -> list[Sighting]:
         """When one head passes before another, both tracks settle on the one in front."""
@@ -149,31 +147,35 @@ class Follower:
         lost = [t for t in self.tracks if t.lost and now.scene.continues(t.scene)]
         waiting = {n: (seen, self._looks(now, seen)) for n, seen in enumerate(faces)}
         pairs = [
-            (self._odds(now, track, looks, _GOING_ON - _FOR_DISTANCE * distance), track, number)
+            (self._odds(now, track, looks, self._support(now, track, seen)), track, number)
             for number, (seen, looks) in waiting.items()
             for track in lost
-            if (distance := track.distance(seen.region, now.time_s)) < _MOST_DISTANCE
+            if track.distance(seen.region, now.time_s) < _MOST_DISTANCE
         ]
         for odds, track, number in sorted(pairs, key=lambda pair: -pair[0]):
             if odds > 0 and track.lost and number in waiting:
                 seen, _ = waiting.pop(number)
-                self._resume(track, seen, now)
+                portrait = track.portrait.followed(now.frame.pixels, seen.region)
+                track.see(seen, now.time_s, now.scene, portrait)
         for seen, looks in sorted(waiting.values(), key=lambda face: face[0].region.x):
             # A real face gives many chances to be sure of it, and a false one would get an id.
             if seen.sure or self._patient:
                 self._start(now, seen, looks)
 
-    def _resume(self, track: Track, seen: Sighting, now: _Moment) -> None:
-        track.see(seen, now.time_s, now.scene)
-        self._portraits[track] = Portrait.of(now.frame.pixels, seen.region)
+    def _support(self, now: _Moment, track: Track, seen: Sighting) -> float:
+        """None where the face changed from one frame to the next, with nothing to hide it."""
+        at_once = not track.hidden_for(now.time_s) and now.time_s - track.seen_s < _AT_ONCE_S
+        if at_once and track.portrait.followed(now.frame.pixels, seen.region).jumped:
+            return 0.0
+        return _GOING_ON - _FOR_DISTANCE * track.distance(seen.region, now.time_s)
 
     def _start(self, now: _Moment, seen: Sighting, looks: Looks) -> None:
         # This may be a lost track's person after all, and two tracks at once are two people.
         self.tracks = [
             t for t in self.tracks if not (t.lost and t.distance(seen.region, now.time_s) < 1)
         ]
-        self.tracks.append(Track(next(self._numbers), seen, now.time_s, now.scene, looks))
-        self._portraits[self.tracks[-1]] = Portrait.of(now.frame.pixels, seen.region)
+        portrait = Portrait.of(now.frame.pixels, seen.region)
+        self.tracks.append(Track(next(self._numbers), seen, now.time_s, now.scene, portrait, looks))
 
     def _sample(self, now: _Moment) -> None:
         """Add a clear crop to each track now and then, and end one whose face has changed."""

@@ -13,7 +13,7 @@ from headwise.frame import Frame
 from headwise.geometry.regions import coincide
 from headwise.head import Head, changed
 from headwise.limits import MAX_LOOK_BACK_BYTES
-from headwise.tracking.appearance import Portrait, Scene
+from headwise.tracking.appearance import Scene
 from headwise.tracking.follower import DETECT_WITHIN_S, REMEMBER_S, Follower
 from headwise.tracking.grouping import Span, group
 from headwise.tracking.track import Track
@@ -96,7 +96,7 @@ class Hindsight:
     def _extend_backwards(self, track: Track, frame: Frame) -> int:
         """Follow a new face into the frames before the search that found it. Returns how many."""
         seen, scene, memory, frames = track.sighting, track.scene, ShapeMemory(), 0
-        portrait: Portrait | None = Portrait.of(frame.pixels, seen.region)
+        portrait = track.portrait
         for earlier in reversed(self._recent):
             if earlier.frame.pixels.shape != frame.pixels.shape or not scene.continues(
                 earlier.scene
@@ -106,9 +106,7 @@ class Hindsight:
             others = earlier.sightings.values()
             if not before or any(coincide(before.region, other.region) for other in others):
                 break
-            if not (
-                portrait := portrait and portrait.followed(earlier.frame.pixels, before.region)
-            ):
+            if (portrait := portrait.followed(earlier.frame.pixels, before.region)).jumped:
                 break
             earlier.sightings[track.number] = seen = before
             scene, frames = earlier.scene, frames + 1

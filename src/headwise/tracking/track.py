@@ -5,7 +5,7 @@ import math
 from headwise.depth.fusion import ShapeMemory
 from headwise.estimation.pipeline import Sighting
 from headwise.geometry.crop import Region
-from headwise.tracking.appearance import Scene
+from headwise.tracking.appearance import Portrait, Scene
 from headwise.tracking.looks import Looks
 
 _VELOCITY_MEMORY_S = 0.12
@@ -13,9 +13,16 @@ _VELOCITY_MEMORY_S = 0.12
 
 class Track:
     def __init__(
-        self, number: int, sighting: Sighting, time_s: float, scene: Scene, looks: Looks
+        self,
+        number: int,
+        sighting: Sighting,
+        time_s: float,
+        scene: Scene,
+        portrait: Portrait,
+        looks: Looks,
     ) -> None:
         self.number, self.sighting, self.scene = number, sighting, scene
+        self.portrait = portrait
         self.started_s = self.seen_s = self.sampled_s = time_s
         self.looks, self.samples = looks, 1
         self.confirmed = sighting.sure  # by the detector
@@ -48,6 +55,7 @@ class Track:
             return Region(region.x * across, region.y * down, side, region.angle)
 
         self.sighting = self.sighting._replace(region=scaled(self.sighting.region))
+        self.portrait = self.portrait._replace(region=scaled(self.portrait.region))
         self._region, self._vx, self._vy = scaled(self._region), self._vx * across, self._vy * down
 
     def expected(self, time_s: float) -> Region:
@@ -55,7 +63,7 @@ class Track:
         elapsed = time_s - self.seen_s
         return Region(x + self._vx * elapsed, y + self._vy * elapsed, side, angle)
 
-    def see(self, sighting: Sighting, time_s: float, scene: Scene) -> None:
+    def see(self, sighting: Sighting, time_s: float, scene: Scene, portrait: Portrait) -> None:
         x, y, side, angle, _ = self.expected(time_s)
         seen, last = sighting.region, self._region
         turn = math.remainder(seen.angle - angle, math.tau)
@@ -69,6 +77,7 @@ class Track:
             self._vx += share * ((x - last.x) / elapsed - self._vx)
             self._vy += share * ((y - last.y) / elapsed - self._vy)
         self.sighting, self.seen_s, self.scene, self._missed_s = sighting, time_s, scene, None
+        self.portrait = portrait
 
     def distance(self, region: Region, time_s: float) -> float:
         """In face sizes, from where this person went on to or stopped."""

@@ -71,7 +71,9 @@ def fit_likeness(
     apart += [(_terms(np.array(together)), _JOINS_IN_PHOTOGRAPHS)] if together else []
     terms = np.concatenate(same), np.concatenate([pairs for pairs, _ in apart])
     is_same = np.repeat((True, False), [len(part) for part in terms])
-    fit = LogisticRegression(C=100, class_weight="balanced").fit(np.concatenate(terms), is_same)
+    fit = LogisticRegression(alpha=0.01, class_weight="balanced").fit(
+        np.concatenate(terms), is_same
+    )
     weights = fit.coef_[0]
     offset = -max(np.quantile(pairs @ weights, 1 - share) for pairs, share in apart)
     for kind, groups in (("one person", same), ("two people", [pairs for pairs, _ in apart])):
