@@ -9,6 +9,7 @@ from headwise.geometry.crop import Region, crop
 from headwise.neural.runtime import Network
 
 ZOOM = 0.85  # of the face's region: hair and background say little about who it is
+_TELLING_SIDE = 32.0  # in pixels. The network takes the artefacts of smaller faces for features
 
 
 class LikenessOdds(NamedTuple):
@@ -37,4 +38,5 @@ class LikenessReader(NamedTuple):
     def vector(self, picture: Array, face: Region) -> Array:
         """The mean for a crop and its mirror."""
         view = crop(picture, face._replace(side=ZOOM * face.side), self.network.input_shape[-1])
-        return self.network.run(np.array((view, view[:, ::-1]))[:, None]).mean(0) @ self.whitening
+        mean = self.network.run(np.array((view, view[:, ::-1]))[:, None]).mean(0)
+        return mean @ self.whitening * min(face.side / _TELLING_SIDE, 1.0)
