@@ -7,7 +7,6 @@ import typer
 from typer import Argument, Option
 
 from headwise.cli.console import say
-from headwise.cli.options import TrainingWorkers
 
 Data = Annotated[
     Path, Argument(help="The folder that holds train/, heads/, likeness/ and traces/.")
@@ -27,12 +26,11 @@ def networks(
         Literal["detectors", "pose", "depth"] | None,
         Option(help="Train just this part, so that several cores can share a run."),
     ] = None,
-    workers: TrainingWorkers = 0,
 ) -> None:
     """default and accurate."""
     from recipes.networks import build
 
-    build(data, output, checkpoints, only, workers, say)
+    build(data, output, checkpoints, only, say)
 
 
 @app.command()
@@ -43,12 +41,11 @@ def people(
     only: Annotated[
         Literal["likeness", "whole-head"] | None, Option(help="Train just this network.")
     ] = None,
-    workers: TrainingWorkers = 0,
 ) -> None:
     """The networks that tell people apart, and follow a head that turns away."""
     from recipes.people import build
 
-    build(data, output, checkpoints, only, workers, say)
+    build(data, output, checkpoints, only, say)
 
 
 @app.command()

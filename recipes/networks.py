@@ -15,14 +15,12 @@ TERMS = (
     "VALID avatars and ICT-FaceKit (MIT) and MakeHuman (CC0) heads. The labelling network, "
     "opentrack's, was trained partly on non-commercial data. See docs/models.md."
 )
-# `default` and the depth stage start from its networks, and its pose network mends the labels.
+# Its networks are tuned: to reach that accuracy from scratch takes hours more.
 _RELEASED = Path(__file__).parents[1] / "tests" / "stored" / "neural.headwise"
 
 
-def build(
-    data: Path, output: Path, checkpoints: Path, only: Part | None, workers: int, log: Log
-) -> None:
-    run = Run(checkpoints, 1.0, log, open_archive(_RELEASED), wide=True, workers=workers)
+def build(data: Path, output: Path, checkpoints: Path, only: Part | None, log: Log) -> None:
+    run = Run(checkpoints, 1.0, log, open_archive(_RELEASED))
     inputs = load_dataset(data / "train"), data / "heads", run
     if only:
         train_part(only, *inputs)

@@ -19,11 +19,8 @@ TERMS = (
 Part = Literal["likeness", "whole-head"]
 
 
-def build(
-    data: Path, output: Path, checkpoints: Path, only: Part | None, workers: int, log: Log
-) -> None:
-    run = Run(checkpoints, 1.0, log, workers=workers)
-    heads, samples = data / "heads", load_dataset(data / "train")
+def build(data: Path, output: Path, checkpoints: Path, only: Part | None, log: Log) -> None:
+    run, heads, samples = Run(checkpoints, 1.0, log), data / "heads", load_dataset(data / "train")
     if only == "whole-head":
         people.train_whole_head(photo_corpora(samples, log)[0], samples, heads, run)
         return

@@ -115,9 +115,6 @@ Components = Annotated[int | None, Option(min=1, help="Keep this many principal 
 Copies = Annotated[int, Option(min=0, help="Extra crops of each picture, rolled and shifted.")]
 Mirror = Annotated[bool, Option("--mirror", help="Flip half of the copies.")]
 MaxRows = Annotated[int, Option(min=2, help="Train on at most this many crops.")]
-TrainingWorkers = Annotated[
-    int, Option(min=0, help="Processes that prepare batches. A GPU needs several.")
-]
 Terms = Annotated[str, Option(help="The data's origin and terms, stored in the model.")]
 
 

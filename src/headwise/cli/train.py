@@ -71,11 +71,7 @@ def train_networks(
     checkpoints: Annotated[
         Path | None, Option(help="Where a run is saved and resumed from; by default in the output.")
     ] = None,
-    effort: Annotated[float, Option(min=0, help="Steps, as a share of a full run's.")] = 1.0,
-    wide: Annotated[
-        bool, Option("--wide", help="Give accurate wider networks. Four times the work.")
-    ] = False,
-    workers: options.TrainingWorkers = 0,
+    effort: Annotated[float, Option(min=0, help="Steps, as a share of the shipped models'.")] = 1.0,
     label_order: options.LabelOrder = "headwise",
     terms: options.Terms = "",
 ) -> None:
@@ -88,7 +84,7 @@ def train_networks(
     from headwise.research.training.networks.run import Run
 
     samples = [sample for path in data for sample in load_dataset(path, label_order)]
-    run = Run(checkpoints or output / "checkpoints", effort, say, wide=wide, workers=workers)
+    run = Run(checkpoints or output / "checkpoints", effort, say)
     for name, archive in build_networks(samples, heads, run, terms).items():
         archive.save(output / f"{name}{SUFFIX}")
         say(f"Saved {output / name}{SUFFIX}")

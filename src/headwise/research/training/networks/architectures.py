@@ -68,12 +68,12 @@ class PoseNetwork(nn.Module):
 
 
 class LikenessNetwork(PoseNetwork):
-    """A wider body, giving the vector that `neural.likeness` compares."""
+    """The same body, giving the vector that `neural.likeness` compares."""
 
     output_name = "likeness"
 
     def __init__(self, size: int, length: int) -> None:
-        super().__init__(size, (32, 48, 96, 160))
+        super().__init__(size)
         self.embed = nn.Linear(self.embed.in_features, 384)
         self.head = nn.Linear(384, length)
 
@@ -84,36 +84,45 @@ class LikenessNetwork(PoseNetwork):
 
 
 class DetectorNetwork(nn.Module):
-    """A picture (n, 1, h, w) of bytes to the map that `neural.detector` reads, at stride 8."""
+    """A picture (n, 1, h, w) of bytes to maps that `neural.detector` reads, at stride 8.
 
-    def __init__(self, blocks: int = 1, fine: int = 32, coarse: int = 48) -> None:
+    Each stage adds residual `blocks` and gives a map of its own. So one training yields a quick
+    detector and a deeper one.
+    """
+
+    def __init__(self, blocks: tuple[int, ...] = (1,), fine: int = 32, coarse: int = 48) -> None:
         super().__init__()
-        stem = _conv(16, fine), _conv(fine, fine, 1, 1), _conv(fine, coarse, 2)
-        self.body = nn.Sequential(*stem, *(_Residual(coarse) for _ in range(blocks)))
-        self.head = nn.Conv2d(coarse, 6, 1)
+        self.stem = nn.Sequential(_conv(16, fine), _conv(fine, fine, 1, 1), _conv(fine, coarse, 2))
+        self.stages = nn.ModuleList(
+            nn.Sequential(*(_Residual(coarse) for _ in range(count))) for count in blocks
+        )
+        self.heads = nn.ModuleList(nn.Conv2d(coarse, 6, 1) for _ in blocks)
         with torch.no_grad():
-            self.head.weight *= 0.1
-            self.head.get_parameter("bias").copy_(torch.tensor((-4.0, 0, 0, 0, 1, 0)))
+            for head in self.heads:
+                head.get_parameter("weight").mul_(0.1)
+                head.get_parameter("bias").copy_(torch.tensor((-4.0, 0, 0, 0, 1, 0)))
 
-    def forward(self, pictures: Tensor) -> Tensor:
-        return self.from_blocks(functional.pixel_unshuffle(pictures.float(), 4))
+    def forward(self, pictures: Tensor) -> list[Tensor]:
+        return self.from_blocks(functional.pixel_unshuffle(pictures, 4))
 
-    def from_blocks(self, blocks: Tensor) -> Tensor:
-        x = (blocks.float() - 128) / 64
+    def from_blocks(self, blocks: Tensor) -> list[Tensor]:
+        x, features = (blocks.float() - 128) / 64, []
         with _fast_precision(x, self.training):
-            x = self.body(x.contiguous(memory_format=torch.channels_last))
-        return self.head(x.float())
+            x = self.stem(x.contiguous(memory_format=torch.channels_last))
+            for stage in self.stages:
+                features.append(x := stage(x))
+        return [head(x.float()) for head, x in zip(self.heads, features, strict=True)]
 
 
 Trainable = PoseNetwork | DetectorNetwork
 
 
 class DeployedDetector(nn.Module):
-    """The map, from `neural.detector.in_blocks` of a picture."""
+    """One stage's map, from `neural.detector.in_blocks` of a picture."""
 
-    def __init__(self, network: DetectorNetwork) -> None:
+    def __init__(self, network: DetectorNetwork, stage: int) -> None:
         super().__init__()
-        self.network = network
+        self.network, self.stage = network, stage
 
     def forward(self, blocks: Tensor) -> Tensor:
-        return self.network.from_blocks(blocks.permute(0, 3, 1, 2))
+        return self.network.from_blocks(blocks.permute(0, 3, 1, 2))[self.stage]

@@ -18,14 +18,18 @@ _SIZE, _FACE_SIDE, _FACE_SIDE_IN_HEAD = 100, 68, 38
 _EXCLUSIVE = {"shout": "jaw_open", "blink": "squint"}
 
 
-def avatar_face(avatars: list[Avatar], backgrounds: list[Scene], seed: int) -> Face:
-    """At one pose, with two expressions."""
-    rng = np.random.default_rng(seed)
-    yaw = rng.uniform(-92, 92) if rng.random() < 0.45 else rng.normal(0, 22)
-    pitch = rng.uniform(-66, 48) if rng.random() < 0.7 else rng.normal(-8, 14)
-    rotation = rotations.from_euler((yaw, pitch, rng.normal(0, 9)))
-    (picture, twin), region = _pictures(avatars, backgrounds, rotation, 2, rng)
-    return Face(picture, region, rotation, twin=twin)
+def avatar_faces(
+    avatars: list[Avatar], backgrounds: list[Scene], count: int, rng: np.random.Generator
+) -> list[Face]:
+    """Each at one pose with two expressions."""
+    faces = []
+    for _ in range(count):
+        yaw = rng.uniform(-92, 92) if rng.random() < 0.45 else rng.normal(0, 22)
+        pitch = rng.uniform(-66, 48) if rng.random() < 0.7 else rng.normal(-8, 14)
+        rotation = rotations.from_euler((yaw, pitch, rng.normal(0, 9)))
+        (picture, twin), region = _pictures(avatars, backgrounds, rotation, 2, rng)
+        faces.append(Face(picture, region, rotation, twin=twin))
+    return faces
 
 
 def avatar_backs(

@@ -41,7 +41,6 @@ _DEFAULT = Tuning(
     doubtful_scores=(0.6, 0.998),
 )
 _ACCURATE = replace(_DEFAULT, min_proposal=0.15, zooms=(0.85, 2.4), views=4)
-_VARIANTS = {"default": _DEFAULT, "accurate": _ACCURATE}
 _DEPTH = replace(_DEFAULT, min_face=(1 / 15, 12.0, 56.0))
 _COLOUR_FALSE_FINDS = FalseFinds(of_nobody=0.008, of_people=0.015)
 _DEPTH_FALSE_FINDS = FalseFinds(0.002, 0.002)  # a rendered scene is a tenth of a frame
@@ -68,32 +67,33 @@ def build_networks(
     training, held_out = photo_corpora(samples, run.log)
     run.claim(training, heads)
     model = _kept_depth_stage(heads, run) if heads else open_archive("default")
-    detectors = schedules.train_detectors(training, heads, run)
-    predictors = schedules.train_pose(training, heads, run)
+    quick, deep = schedules.train_detectors(training, heads, run)
+    model.members |= {
+        "detector.onnx": quick,
+        "pose.onnx": schedules.train_pose(training, heads, run),
+    }
+    _, predictor = load_networks(model, Runtime(), "colour")
     exact = _rendered_faces(IctHeads(heads)) if heads else []
+    model.description["sigma"]["colour"] = fit_sigma(predictor, held_out.faces, exact)._asdict()
     model.description["training"] = {"faces": len(training.faces), "terms": terms}
     data = f"{len(training.faces)} faces and {len(training.scenes)} whole pictures"
     data += ", and the 3D heads" * bool(heads)
     model.description["networks"] |= _provenance(("detector", "pose"), data, terms, run)
-    variants = {}
-    for name, detector, pose in zip(_VARIANTS, detectors, predictors, strict=True):
-        members = model.members | {"detector.onnx": detector, "pose.onnx": pose}
-        variants[name] = Archive(copy.deepcopy(model.description), members)
-        _calibrate(variants[name], _VARIANTS[name], held_out, exact, run)
-    return variants
+    return {
+        "default": _variant(model, quick, _DEFAULT, held_out, run),
+        "accurate": _variant(model, deep, _ACCURATE, held_out, run),
+    }
 
 
-def _calibrate(
-    variant: Archive, start: Tuning, held_out: Corpus, exact: list[Face], run: Run
-) -> None:
+def _variant(model: Archive, detector: bytes, start: Tuning, held_out: Corpus, run: Run) -> Archive:
+    variant = Archive(copy.deepcopy(model.description), model.members | {"detector.onnx": detector})
     locator = NetworkLocator(*load_networks(variant, Runtime(), "colour"), start)
-    sigma = fit_sigma(locator.predictor, held_out.faces, exact)
-    variant.description["sigma"]["colour"] = sigma._asdict()
     tuning = variant.description["tuning"]
     tuning["colour"] = asdict(
         fit_confidence(locator, held_out.scenes, _COLOUR_FALSE_FINDS, run.log)
     )
     tuning["depth"]["views"] = start.views
+    return variant
 
 
 def _kept_depth_stage(heads: Path, run: Run) -> Archive:

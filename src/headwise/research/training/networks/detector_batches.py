@@ -32,7 +32,7 @@ Placed = tuple[Region, bool]
 class DetectorBatches:
     """Targets by cell: face, nothing or undecided; shift (2); log size; cos and sin of twist."""
 
-    per_step = 96
+    per_step = 48
 
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus
@@ -207,14 +207,16 @@ def _mark(target: Array, x: float, y: float, side: float, angle: float, sure: bo
 
 def _losses(network: nn.Module, patches: Tensor, targets: Tensor) -> dict[str, Tensor]:
     is_face, decided = targets[:, 0] == _FACE, targets[:, 0] != _UNDECIDED
-    located, outputs = targets[:, 4:].abs().sum(1) > 0, network(patches)
-    entropy = functional.binary_cross_entropy_with_logits(
-        outputs[:, 0], is_face.float(), reduction="none"
-    )
-    focal = entropy * (1 - torch.exp(-entropy.detach()))  # easy cells would swamp the rest
-    dx, dy, size, cos, sin = (outputs[:, 1:] - targets[:, 1:]).abs().unbind(1)
-    misplacement = dx + dy + 2 * size + 0.7 * (cos + sin)
-    return {
-        "face": (focal * decided).sum() / is_face.sum().clamp(min=1),
-        "region": 0.4 * (misplacement * located).sum() / located.sum().clamp(min=1),
-    }
+    located = targets[:, 4:].abs().sum(1) > 0
+    places = targets[:, 1:].permute(0, 2, 3, 1)[located]
+    weights = torch.tensor((1.0, 1.0, 2.0, 0.7, 0.7), device=targets.device)
+    losses = {}
+    for stage, outputs in enumerate(network(patches), 1):
+        entropy = functional.binary_cross_entropy_with_logits(
+            outputs[:, 0], is_face.float(), reduction="none"
+        )
+        focal = entropy * (1 - torch.exp(-entropy.detach()))  # easy cells would swamp the rest
+        misplacement = (outputs[:, 1:].permute(0, 2, 3, 1)[located] - places).abs() * weights
+        losses[f"face {stage}"] = (focal * decided).sum() / is_face.sum().clamp(min=1)
+        losses[f"region {stage}"] = 0.4 * misplacement.sum() / max(len(places), 1)
+    return losses

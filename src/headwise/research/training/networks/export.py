@@ -18,7 +18,6 @@ from headwise.research.training.networks.architectures import (
     DeployedDetector,
     DetectorNetwork,
     PoseNetwork,
-    Trainable,
 )
 
 # After `runtime`, which turns ONNX Runtime's telemetry off before its first import.
@@ -27,17 +26,21 @@ from onnxruntime import quantization  # isort: skip
 _MOST_FLOAT_ERROR, _MOST_INT8_ERROR = 1e-4, 0.1  # relative to the outputs' deviation
 
 
-def export(network: Trainable, examples: Array, log: Log) -> bytes:
-    """`examples` are training inputs, which set the range of each int8 layer."""
+def export(
+    network: PoseNetwork | DetectorNetwork, examples: Array, log: Log, stage: int = 0
+) -> bytes:
+    """`examples` are training inputs, which set the range of each int8 layer.
+
+    `stage` is which of a detector's maps to give.
+    """
     with torch.no_grad():
-        expected = network.eval()(torch.from_numpy(examples))
+        expected = network.eval()(torch.from_numpy(examples))[stage]
     deployed: torch.nn.Module
     if isinstance(network, PoseNetwork):
         deployed, outputs = network, [network.output_name, "embedding"]
-        expected = expected[0]
         axes = {0: "count"}
     else:
-        deployed, outputs = DeployedDetector(network).eval(), ["map"]
+        deployed, outputs = DeployedDetector(network, stage).eval(), ["map"]
         axes = {0: "count", 1: "rows", 2: "columns"}
         examples = np.concatenate([in_blocks(picture) for picture in examples[:, 0]])
     buffer = io.BytesIO()

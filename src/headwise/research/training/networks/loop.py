@@ -1,113 +1,69 @@
-"""The optimiser, schedule and checkpoints that every network trains with."""
+"""The optimiser, schedule and checkpoints that both networks train with."""
 
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from headwise.arrays import Array, Log
-from headwise.io.files import replacing
+from headwise.arrays import Log
 from headwise.research.training.networks.muon import Muon
 
-Losses = Callable[[nn.Module, Tensor, Tensor], dict[str, Tensor]]
-"""Of a network, inputs and targets. They are summed. No shape may depend on the values."""
-Step = Callable[[Tensor, Tensor], dict[str, Tensor]]
+Losses = Callable[[nn.Module, np.random.Generator, torch.device], dict[str, Tensor]]
+"""Draws a batch and returns its named losses, which are summed."""
 
 _MUON_RATE, _ADAM_RATE = 0.02, 0.003
-_CHECKPOINT_EVERY_S = 30
+_CHECKPOINT_EVERY = 250
 
 
 def fit(
-    networks: nn.ModuleList,
-    batches: Callable[[range], Iterable[tuple[Array, Array]]],
+    network: nn.Module,
     losses: Losses,
     steps: int,
     checkpoint: Path,
     log: Log,
-    pause_at: int,
-    peak_rate: float,
+    pause_at: int | None = None,
+    peak_rate: float = 1.0,
 ) -> None:
-    """Train each network on the same batches up to `pause_at`, resuming from `checkpoint`."""
+    """Train for `steps`, or up to `pause_at`, carrying on from `checkpoint` if it exists."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     torch.set_flush_denormal(True)
-    muon, adam = _optimisers(networks)
-    parts: dict[str, Any] = {"networks": networks, "muon": muon, "adam": adam}
+    weights = [(name, p) for name, p in network.named_parameters() if p.ndim > 1]
+    inner = [p for name, p in weights[1:] if not name.startswith("head")]
+    muon = Muon(inner, _MUON_RATE)
+    outer = [p for p in network.parameters() if not any(p is q for q in inner)]
+    adam = torch.optim.AdamW(outer, _ADAM_RATE, weight_decay=0.0)
+    parts = {"network": network, "muon": muon, "adam": adam}
     done = 0
     if checkpoint.exists():
         state = torch.load(checkpoint, device, weights_only=True)
         done = state["step"]
         for name, part in parts.items():
-            part.load_state_dict(state[name])
-    # Tensors, which a replayed step reads anew.
-    muon_rate, adam_rate = (torch.zeros((), device=device) for _ in range(2))
-    muon.param_groups[0]["lr"] = muon_rate
-    adam.param_groups[0].update(lr=adam_rate, capturable=device.type == "cuda")
-
-    def learn(inputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
-        networks.zero_grad()
-        each = [losses(network, inputs, targets) for network in networks]
-        named = {name: torch.stack([own[name] for own in each]) for name in each[0]}
+            part.load_state_dict(state[name])  # type: ignore[attr-defined]
+    network.train()
+    history: dict[str, list[float]] = {}
+    last = steps if pause_at is None else pause_at
+    for step in range(done, last):
+        rate = peak_rate * min((step + 1) / min(0.02 * steps, 300), 1.0) * (1 - step / steps)
+        muon.param_groups[0]["lr"], adam.param_groups[0]["lr"] = (
+            rate * _MUON_RATE,
+            rate * _ADAM_RATE,
+        )
+        network.zero_grad()
+        named = losses(network, np.random.default_rng(step), device)
         torch.stack(list(named.values())).sum().backward()
         muon.step()
         adam.step()
-        return {name: loss.detach() for name, loss in named.items()}
-
-    networks.train()
-    take_step = _Replayed(learn) if device.type == "cuda" else learn
-    history, saved_at = [], time.monotonic()
-    for step, batch in enumerate(batches(range(done, pause_at)), done):
-        rate = peak_rate * min((step + 1) / min(0.02 * steps, 300), 1.0) * (1 - step / steps)
-        muon_rate.fill_(rate * _MUON_RATE)
-        adam_rate.fill_(rate * _ADAM_RATE)
-        named = take_step(*map(torch.from_numpy, batch))
-        history.append(torch.stack(list(named.values())))
-        if time.monotonic() - saved_at > _CHECKPOINT_EVERY_S or step + 1 == pause_at:
-            state = {name: part.state_dict() for name, part in parts.items()}
-            with replacing(checkpoint) as draft:
-                torch.save(state | {"step": step + 1}, draft)
-            means = zip(named, torch.stack(history).mean(0).tolist(), strict=True)
-            text = (" ".join([name, *(f"{v:.4f}" for v in values)]) for name, values in means)
-            log(f"{checkpoint.stem} step {step + 1}/{steps}: {', '.join(text)}")
-            history, saved_at = [], time.monotonic()
-    networks.cpu().eval()
-
-
-def _optimisers(networks: nn.ModuleList) -> tuple[Muon, torch.optim.Adam]:
-    """Muon for the weights of each network's inner layers, and Adam for the rest."""
-    inner = [
-        weight
-        for network in networks
-        for weight in [p for p in network.parameters() if p.ndim > 1][1:-1]
-    ]
-    outer = [p for p in networks.parameters() if not any(p is q for q in inner)]
-    return Muon(inner, _MUON_RATE), torch.optim.Adam(outer, _ADAM_RATE)
-
-
-class _Replayed:
-    """A step as a CUDA graph: launching its many small kernels takes longer than running them."""
-
-    def __init__(self, step: Step) -> None:
-        self._step, self._warm_ups = step, 3
-        self._graph, self._stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
-        self._batch: list[Tensor] = []
-
-    def __call__(self, *batch: Tensor) -> dict[str, Tensor]:
-        if self._warm_ups:
-            self._warm_ups -= 1
-            self._batch = [part.cuda() for part in batch]
-            torch.cuda.synchronize()
-            with torch.cuda.stream(self._stream):
-                losses = self._step(*self._batch)
-            torch.cuda.synchronize()
-            if not self._warm_ups:
-                with torch.cuda.graph(self._graph, stream=self._stream):
-                    self._losses = self._step(*self._batch)
-            return losses
-        for held, part in zip(self._batch, batch, strict=True):
-            held.copy_(part)
-        self._graph.replay()
-        return self._losses
+        for name, loss in named.items():
+            history.setdefault(name, []).append(loss.item())
+        if (step + 1) % _CHECKPOINT_EVERY == 0 or step + 1 == last:
+            state = {name: part.state_dict() for name, part in parts.items()}  # type: ignore[attr-defined]
+            checkpoint.parent.mkdir(parents=True, exist_ok=True)
+            torch.save(state | {"step": step + 1}, checkpoint.with_suffix(".part"))
+            checkpoint.with_suffix(".part").replace(checkpoint)
+            means = ", ".join(f"{name} {np.mean(values):.4f}" for name, values in history.items())
+            log(f"{checkpoint.stem} step {step + 1}/{steps}: {means}")
+            history.clear()
+    network.cpu().eval()

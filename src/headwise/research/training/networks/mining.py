@@ -1,10 +1,8 @@
 """Collect hard cases, from which the networks learn what is not a face."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from headwise.geometry.crop import Region
+from headwise.arrays import Array, Log, counted
 from headwise.neural.detector import NetworkDetector
 from headwise.neural.pose import PosePredictor
 from headwise.research.training.networks.corpus import Scene
@@ -17,28 +15,33 @@ def find_lookalikes(
     detector: NetworkDetector | None,
     predictor: PosePredictor | None,
     fooled: float,
-    scene: Scene,
+    scenes: list[Scene],
     rng: np.random.Generator,
-) -> Iterator[Region]:
-    """Where the detector fires without a face.
+    log: Log,
+) -> Array:
+    """Rows of a scene's number and a region in it, where the detector fires without a face.
 
     With a `predictor`, only the crops that it scores above `fooled` are kept. It also starts
     from random places and follows its own corrections, as it does when a track drifts off a face.
     """
-    picture, faces = scene.picture, scene.regions + scene.ignore
-    sizes = 13 * 2.5 ** rng.random(1 if scene.regions else 3)
-    if detector:
-        starts = [c.region for size in sizes for c in detector.detect(picture, size, _PROPOSED)]
-    else:
-        starts = [random_region(picture, rng) for _ in range(4)]
-    if predictor:
-        starts += [random_region(picture, rng) for _ in sizes]
-    for region in starts:
-        for _ in range(4 if predictor else 1):
-            if any(shows(region, face) for face in faces) or region.side < 8:
-                break
-            prediction = predictor and predictor.predict(picture, region)
-            if prediction and prediction.score < fooled:
-                break
-            yield region
-            region = prediction.region if prediction else region
+    found = []
+    for number, scene in enumerate(counted(scenes, log, "scenes searched for lookalikes", 5000)):
+        picture, faces = scene.picture, scene.regions + scene.ignore
+        sizes = 13 * 2.5 ** rng.random(1 if scene.regions else 3)
+        if detector:
+            starts = [c.region for size in sizes for c in detector.detect(picture, size, _PROPOSED)]
+        else:
+            starts = [random_region(picture, rng) for _ in range(4)]
+        if predictor:
+            starts += [random_region(picture, rng) for _ in sizes]
+        for region in starts:
+            for _ in range(4 if predictor else 1):
+                if any(shows(region, face) for face in faces) or region.side < 8:
+                    break
+                prediction = predictor and predictor.predict(picture, region)
+                if prediction and prediction.score < fooled:
+                    break
+                found.append((number, *region[:4]))
+                region = prediction.region if prediction else region
+    log(f"lookalikes: {len(found)}")
+    return np.reshape(found, (-1, 5))

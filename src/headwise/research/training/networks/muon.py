@@ -30,7 +30,7 @@ class Muon(torch.optim.Optimizer):
             direction = _orthogonal(_as_matrix(weight.grad.lerp(momentum, _MOMENTUM)))
             tall = max(direction.shape[0] / direction.shape[1], 1) ** 0.5
             weight.mul_(1 - group["lr"] * _WEIGHT_DECAY)
-            _as_matrix(weight).addcmul_(direction, group["lr"], value=-tall)
+            _as_matrix(weight).add_(direction, alpha=-group["lr"] * tall)
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:

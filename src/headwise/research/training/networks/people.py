@@ -30,8 +30,8 @@ from headwise.research.training.networks.people_calibration import (
 )
 from headwise.research.training.networks.run import Run, Schedule
 
-LIKENESS = Schedule(30_000)
-WHOLE_HEAD = Schedule(15_000, {0.35: 0.3, 0.7: 0.3})
+LIKENESS = Schedule(6_000)
+WHOLE_HEAD = Schedule(4_500, {0.35: 0.3, 0.7: 0.3})
 _RENDERS = 16_000
 _HOLD_OUT_PEOPLE = 6  # one in so many
 
@@ -71,7 +71,7 @@ def train_likeness(portraits: list[Portrait], heads: Path, run: Run) -> bytes:
     training = [portrait for portrait in portraits if not is_held_out(portrait)]
     batches = LikenessBatches(training, HeadTurner(IctHeads(heads).average()))
     build = partial(LikenessNetwork, SIZE, len(portraits[0].vector))
-    return run.network("likeness", [build], batches, LIKENESS)
+    return run.network("likeness", build, batches, LIKENESS)
 
 
 def train_whole_head(photographs: Corpus, samples: list[Sample], heads: Path, run: Run) -> bytes:
@@ -83,7 +83,7 @@ def train_whole_head(photographs: Corpus, samples: list[Sample], heads: Path, ru
     corpus.renders = avatar_heads(load_avatars(heads), empty, run.scaled(_RENDERS), rng)
     batches = HeadBatches(corpus, faceless_heads(samples), 48)
     build = partial(PoseNetwork, batches.size, (16, 32, 48, 80))
-    train = partial(run.network, "whole_head", [build], batches, WHOLE_HEAD)
+    train = partial(run.network, "whole_head", build, batches, WHOLE_HEAD)
     corpus.lookalikes += run.lookalikes("whole_head", corpus.scenes, None)
     for until, fooled in WHOLE_HEAD.pauses.items():
         so_far = PosePredictor(Runtime().load(train(until)), turns=False)

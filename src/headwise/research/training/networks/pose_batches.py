@@ -1,7 +1,6 @@
 """Random training crops for the pose network, and its loss."""
 
 import math
-from functools import cache
 
 import cv2
 import numpy as np
@@ -24,6 +23,7 @@ _CUT_OFF_SHARE = 0.11
 _OFF_AXIS_SHARE = 0.18
 _COARSE_SIDE = 36  # more blur would leave nothing of so small a face
 _AGREEMENT_WEIGHT = 0.5
+_MIRROR = torch.tensor(rotations.mirrored(np.ones((3, 3))), dtype=torch.float32)
 
 
 class PoseBatches:
@@ -46,7 +46,7 @@ class PoseBatches:
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
         crops = np.empty((count, 1, self.size, self.size), np.uint8)
         targets = np.zeros((count, 15), np.float32)
-        empty = _empty_rows(count)
+        empty = count - 2 * round(count * (1 - _EMPTY_SHARE) / 2)
         for row in range(empty):
             crops[row, 0] = self.view(*self._empty_region(rng), rng)[:, :: 1 - 2 * (row % 2)]
         for first in range(empty, count, 2):
@@ -160,19 +160,10 @@ def shows(region: Region, face: Region) -> bool:
     return distance < 0.6 * max(region.side, face.side) and 0.5 < region.side / face.side < 3
 
 
-def _empty_rows(count: int) -> int:
-    return count - 2 * round(count * (1 - _EMPTY_SHARE) / 2)
-
-
-@cache
-def _mirror(device: torch.device) -> Tensor:
-    return torch.tensor(rotations.mirrored(np.ones((3, 3))), dtype=torch.float32, device=device)
-
-
 def _losses(network: nn.Module, crops: Tensor, targets: Tensor) -> dict[str, Tensor]:
     outputs, _ = network(crops)
-    is_face, empty = targets[:, 12], _empty_rows(len(targets))
-    face, truth = outputs[empty:], targets[empty:]
+    is_face = targets[:, 12]
+    face, truth = outputs[is_face > 0], targets[is_face > 0]
     across = functional.normalize(face[:, :3])
     forward = functional.normalize(torch.linalg.cross(across, face[:, 3:6]))
     rotation = torch.stack((across, torch.linalg.cross(forward, across), forward), 2)
@@ -196,7 +187,7 @@ def _disagreement(errors: Tensor, mirrored: Tensor, log_error: Tensor) -> Tensor
 
     This teaches steadiness without the labels' noise. The less certain view gives way more.
     """
-    errors = torch.where(mirrored[:, None, None], errors * _mirror(errors.device), errors)
+    errors = torch.where(mirrored[:, None, None], errors * _MIRROR.to(errors.device), errors)
     errors = errors.reshape(-1, 2, 9)
     gives_way = 2 * log_error.detach().view(-1, 2).mul(2).softmax(1)
     return (gives_way * (errors - errors.detach().flip(1)).norm(dim=2)).mean()

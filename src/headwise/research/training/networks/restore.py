@@ -22,7 +22,7 @@ def restored(build: Callable[[], Trainable], content: bytes, examples: Array) ->
         layers[0] = _square_stem(*layers[0])
         outputs, body, last = [network.embed, network.head], layers[:-2], layers[-2:]
     else:
-        outputs, body, last = [network.head], layers[:-1], layers[-1:]
+        outputs, body, last = list(network.heads), layers[:-1], layers[-1:] * len(network.heads)
     convolutions = [m for m in network.modules() if isinstance(m, nn.Conv2d)]
     norms = [m for m in network.modules() if isinstance(m, nn.BatchNorm2d)]
     hooks = []
@@ -30,6 +30,8 @@ def restored(build: Callable[[], Trainable], content: bytes, examples: Array) ->
         scale = weight.flatten(1).norm(dim=1).clamp(min=1e-6) / _KERNEL_NORM
         conv.load_state_dict({"weight": weight / scale[:, None, None, None]})
         hooks.append(norm.register_forward_pre_hook(partial(_unfold, scale=scale, bias=bias)))
+    for norm in norms[len(body) + 1 :: 2]:  # further residual blocks start by adding nothing
+        nn.init.zeros_(norm.weight)
     for layer, (weight, bias) in zip(outputs, last, strict=True):
         layer.load_state_dict({"weight": weight, "bias": bias})
     with torch.no_grad():

@@ -3,15 +3,15 @@
 import hashlib
 import io
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from headwise.arrays import Array, Log, counted
+from headwise.arrays import Array, Log
 from headwise.errors import UsageError
 from headwise.geometry.crop import Region
 from headwise.io.archive import Archive
@@ -24,7 +24,6 @@ from headwise.research.training.networks.corpus import Corpus, Scene
 from headwise.research.training.networks.export import export
 from headwise.research.training.networks.mining import find_lookalikes
 from headwise.research.training.networks.restore import restored
-from headwise.research.training.networks.workers import spread
 
 
 class Batches(Protocol):
@@ -41,21 +40,19 @@ class Schedule(NamedTuple):
     steps: int
     pauses: Mapping[float, float] = {}
     """The share of its steps at which it collects lookalikes, and the score that is fooled."""
-    tunes: str = ""  # the network of `Run.start` that the first of its own begins from
+    tunes: str = ""  # the network of `Run.start` that it begins from
     peak_rate: float = 1.0
 
 
 class Run(NamedTuple):
     folder: Path
-    effort: float  # a share of a full run's steps
+    effort: float  # a share of the shipped models' training steps
     log: Log
     start: Archive | None = None  # a model of format 1, whose networks are tuned further
-    wide: bool = False  # whether `accurate` gets wider networks of its own
-    workers: int = 0  # processes that prepare data; they do not change the result
 
     def claim(self, corpus: Corpus, heads: Path | None) -> None:
         """Refuse to resume from checkpoints that were trained on anything else."""
-        digest = hashlib.sha256(repr((self.effort, bool(self.start), self.wide)).encode())
+        digest = hashlib.sha256(repr((self.effort, bool(self.start))).encode())
         for picture in [f.picture for f in corpus.faces] + [s.picture for s in corpus.scenes]:
             digest.update(np.ascontiguousarray(picture).data)
         for face in corpus.faces:
@@ -66,7 +63,7 @@ class Run(NamedTuple):
         unclaimed = any(self.folder.glob("*.pt")) and not (self.folder / "inputs.txt").exists()
         if unclaimed or self.kept("inputs.txt", lambda: ours) != ours:
             raise UsageError(
-                f"{self.folder}: holds a run on other data or with other options; "
+                f"{self.folder}: holds a run on other data or with another effort; "
                 "choose a new folder"
             )
 
@@ -81,51 +78,37 @@ class Run(NamedTuple):
                 draft.write_bytes(make())
         return path.read_bytes()
 
-    def finished(self, name: str, member: int = 0) -> bytes | None:
+    def finished(self, name: str, stage: int = 0) -> bytes | None:
         """A fully trained network, so that its data need not be made again."""
-        path = self.folder / _export_name(name, 1.0, member)
+        path = self.folder / _export_name(name, 1.0, stage)
         return path.read_bytes() if path.exists() else None
 
     def network(
         self,
         name: str,
-        builds: Sequence[Callable[[], Trainable]],
+        build: Callable[[], Trainable],
         batches: Batches,
         schedule: Schedule,
         until: float = 1.0,
-        member: int = 0,
+        stage: int = 0,
     ) -> bytes:
-        """One of the networks that train side by side, as int8 ONNX.
+        """The network as int8 ONNX, trained for the share `until` of its schedule."""
 
-        They have had the share `until` of their schedule.
-        """
-
-        def batch(step: int) -> tuple[Array, Array]:
-            return batches.draw(batches.per_step, np.random.default_rng(step))
-
-        def draw(steps: range) -> Iterator[tuple[Array, Array]]:
-            return spread(batch, steps, self.workers, 1)
+        def step(network: nn.Module, rng: np.random.Generator, device: torch.device) -> Any:
+            batch = batches.draw(batches.per_step, rng)
+            return batches.losses(network, *(torch.from_numpy(part).to(device) for part in batch))
 
         def make() -> bytes:
             torch.manual_seed(0)
             examples = batches.draw(512, np.random.default_rng(0))[0]
             earlier = self.start and self.start.network(schedule.tunes)
-            first = restored(builds[0], earlier, examples) if earlier else builds[0]()
-            networks = [first, *(build() for build in builds[1:])]
+            network = restored(build, earlier, examples) if earlier else build()
             total, checkpoint = self.scaled(schedule.steps), self.folder / f"{name}.pt"
-            loop.fit(
-                nn.ModuleList(networks),
-                draw,
-                batches.losses,
-                total,
-                checkpoint,
-                self.log,
-                round(total * until),
-                schedule.peak_rate,
-            )
-            return export(networks[member], examples, self.log)
+            pause = round(total * until)
+            loop.fit(network, step, total, checkpoint, self.log, pause, schedule.peak_rate)
+            return export(network, examples, self.log, stage)
 
-        return self.kept(_export_name(name, until, member), make)
+        return self.kept(_export_name(name, until, stage), make)
 
     def lookalikes(
         self,
@@ -137,21 +120,14 @@ class Run(NamedTuple):
     ) -> list[tuple[Array, Region]]:
         """Regions without a face that fool these networks."""
 
-        def search(number: int) -> list[tuple[float, ...]]:
-            rng = np.random.default_rng((zlib.crc32(name.encode()), number))
-            regions = find_lookalikes(detector, predictor, fooled, scenes[number], rng)
-            return [(number, *region[:4]) for region in regions]
-
         def make() -> bytes:
-            found = spread(search, range(len(scenes)), self.workers)
-            rows = [row for own in counted(found, self.log, "scenes searched", 5000) for row in own]
-            self.log(f"lookalikes: {len(rows)}")
-            np.save(buffer := io.BytesIO(), np.reshape(rows, (-1, 5)))
+            buffer, rng = io.BytesIO(), np.random.default_rng(zlib.crc32(name.encode()))
+            np.save(buffer, find_lookalikes(detector, predictor, fooled, scenes, rng, self.log))
             return buffer.getvalue()
 
         rows = np.load(io.BytesIO(self.kept(f"{name}-lookalikes.npy", make))).tolist()
         return [(scenes[int(number)].picture, Region(*region)) for number, *region in rows]
 
 
-def _export_name(name: str, until: float, member: int) -> str:
-    return f"{name}-{until:.0%}-{member}.onnx"
+def _export_name(name: str, until: float, stage: int) -> str:
+    return f"{name}-{until:.0%}-{stage}.onnx"
