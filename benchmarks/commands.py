@@ -120,7 +120,7 @@ def live(bench):
                 socket.recv()
                 for size in ((640, 480), (1280, 720)):
                     messages = [
-                        struct.pack("<dd", n / 30, 1)
+                        struct.pack("<ddI", n / 30, 1, n)
                         + cv2.imencode(".jpg", f[..., ::-1])[1].tobytes()
                         for n, f in enumerate(bench.frames(*size))
                     ]

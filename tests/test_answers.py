@@ -59,7 +59,7 @@ def test_tables_of_several_sources_without_their_videos(talk):
     people, pairs = pandas.read_parquet("people.parquet"), pandas.read_csv("pairs.csv")
     assert people.away_share.tolist() == pytest.approx([0.25] * 4, abs=0.02)
     assert pairs.mutual_s.tolist() == pytest.approx([2, 2], abs=0.2)
-    assert list(people) == list(pandas.DataFrame(headwise.Recording.load("a.csv").summary()))
+    assert [*people, "name"] == list(pandas.DataFrame(headwise.Recording.load("a.csv").summary()))
 
 
 @pytest.mark.parametrize("command", ["gestures", "attention", "summary"])

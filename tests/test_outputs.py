@@ -162,7 +162,7 @@ def test_the_live_page_sends_the_same_pivot_after_recentring_one_of_two():
     for n in range(12):
         if n == 11:
             session.command('{"recentre": 1}')
-        session.frame(struct.pack("<dd", n / 25, 1) + picture.getvalue())
+        session.frame(struct.pack("<ddI", n / 25, 1, n) + picture.getvalue())
     assert sent[-1][:3] == pytest.approx(sent[-2][:3], abs=0.2)
     assert sent[-1][3:] == pytest.approx((0, 0, 0), abs=1)
 

@@ -1,5 +1,6 @@
 """With librealsense's software device, recorded to a file. No physical camera is involved."""
 
+import sqlite3
 import subprocess
 import sys
 import time
@@ -42,11 +43,17 @@ def test_frames_carry_the_devices_calibration_and_units(recording):
 
 @pytest.mark.parametrize("pause_s", [0, 0.03])
 def test_every_frame_is_read_with_its_own_depth(recording, pause_s):
+    with closing(sqlite3.connect(recording)) as file:  # the recorder may leave out the last frame
+        (count,) = file.execute(
+            "SELECT count(*) FROM messages JOIN topics ON topics.id = topic_id"
+            " WHERE name LIKE '%Color_0/image/metadata'"
+        ).fetchone()
+    assert count >= 29
     (clip,) = Reader().clips([str(recording)])
     frames = [time.sleep(pause_s) or frame for frame in clip.read()]
-    assert [frame.time_s for frame in frames] == pytest.approx(np.arange(30) / 30, abs=1e-3)
+    assert [frame.time_s for frame in frames] == pytest.approx(np.arange(count) / 30, abs=1e-3)
     distances = [None if frame.depth_mm is None else frame.depth_mm[0, 0] for frame in frames]
-    assert distances == [None if index == 7 else 1500 + index for index in range(30)]
+    assert distances == [None if index == 7 else 1500 + index for index in range(count)]
 
 
 def test_reading_can_stop_early_and_options_are_not_ignored(recording):

@@ -1,5 +1,6 @@
 """Annotated copies of pictures and video."""
 
+import io
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -102,7 +103,9 @@ def _suffixes(clip: Clip) -> tuple[str, ...]:
 def _page_writer(path: Path, files: ExitStack) -> Callable[[Frame, list[Head]], None]:
     from PIL import Image, TiffImagePlugin
 
-    stack = files.enter_context(TiffImagePlugin.AppendingTiffWriter(path, new=True))
+    stack = TiffImagePlugin.AppendingTiffWriter(path, new=True)
+    files.callback(io.BytesIO.close, stack)  # else Pillow closes it again, and prints an error
+    files.enter_context(stack)
 
     def write(frame: Frame, heads: list[Head]) -> None:
         Image.fromarray(annotated(frame, heads)).save(stack, "TIFF")

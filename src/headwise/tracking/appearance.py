@@ -42,7 +42,7 @@ class Portrait(NamedTuple):
     pixels: Array
     region: Region
     usual_change: float = 0.015  # from one reading to the next
-    jumped: bool = False  # whether it changed far more than that, as a stranger's would
+    jump: float = 0.0  # how far its last change went beyond what that allows
 
     @classmethod
     def of(cls, picture: Array, region: Region) -> Portrait:
@@ -53,7 +53,7 @@ class Portrait(NamedTuple):
         change, most = self._change(new), _LEAST_JUMP + _JUMP_OVER_USUAL * usual
         if change > most:  # it may be the crop that moved
             change = min(change, self._change(Portrait.of(picture, self.region)))
-        return Portrait(new.pixels, region, usual + 0.3 * (min(change, 0.2) - usual), change > most)
+        return Portrait(new.pixels, region, usual + 0.3 * (min(change, 0.2) - usual), change - most)
 
     def _change(self, other: Portrait) -> float:
         return 1 - float(self.pixels @ other.pixels)

@@ -22,6 +22,7 @@ _MOST_DISTANCE = 2.5  # in face sizes, for a lost track to take a face
 # In log odds: for an unclear face going on where a track stopped, and off for each face size.
 _GOING_ON, _FOR_DISTANCE = 7.0, 3.0
 _UNBROKEN = 3.0  # and, clear or not, for a face that changed from frame to frame as faces do
+_FOR_NOVELTY = 0.12  # for each degree: a face looks like somebody else from a new side
 _FIRST_SAMPLES, _FIRST_SAMPLES_S, _SAMPLES_S = 4, 0.15, 0.6
 
 
@@ -91,7 +92,7 @@ class Follower:
         for track in self.tracks:
             if seen := followed.get(track):
                 portrait = track.portrait.followed(now.frame.pixels, seen.region)
-                if not portrait.jumped:
+                if not track.jumped(seen, now.time_s, portrait):
                     track.see(seen, now.time_s, now.scene, portrait)
                     continue
                 doubted.append(seen)
@@ -165,7 +166,8 @@ class Follower:
     def _support(self, now: _Moment, track: Track, seen: Sighting) -> float:
         """None where the face changed from one frame to the next, with nothing to hide it."""
         at_once = not track.hidden_for(now.time_s) and now.time_s - track.seen_s < _AT_ONCE_S
-        if at_once and track.portrait.followed(now.frame.pixels, seen.region).jumped:
+        portrait = track.portrait.followed(now.frame.pixels, seen.region)
+        if at_once and track.jumped(seen, now.time_s, portrait):
             return 0.0
         return _GOING_ON - _FOR_DISTANCE * track.distance(seen.region, now.time_s)
 
@@ -192,7 +194,8 @@ class Follower:
             if any(t.distance(seen.region, now.time_s) < 0.8 for t in others):
                 continue
             looks = self._looks(now, seen, track.samples.bit_count() == 1)
-            if self._odds(now, track, looks, _GOING_ON) + _UNBROKEN > 0:
+            leeway = _UNBROKEN + _FOR_NOVELTY * track.novelty_deg()
+            if self._odds(now, track, looks, _GOING_ON) + leeway > 0:
                 track.add_looks(looks, now.time_s)
             else:
                 track.lose(now.time_s)

@@ -106,7 +106,7 @@ class Hindsight:
             others = earlier.sightings.values()
             if not before or any(coincide(before.region, other.region) for other in others):
                 break
-            if (portrait := portrait.followed(earlier.frame.pixels, before.region)).jumped:
+            if (portrait := portrait.followed(earlier.frame.pixels, before.region)).jump > 0:
                 break
             earlier.sightings[track.number] = seen = before
             scene, frames = earlier.scene, frames + 1

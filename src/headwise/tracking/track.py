@@ -4,11 +4,14 @@ import math
 
 from headwise.depth.fusion import ShapeMemory
 from headwise.estimation.pipeline import Sighting
+from headwise.geometry import rotations
 from headwise.geometry.crop import Region
 from headwise.tracking.appearance import Portrait, Scene
 from headwise.tracking.looks import Looks
 
 _VELOCITY_MEMORY_S = 0.12
+_SAME_VIEW_DEG = 10.0
+_FASTEST_DEG_S, _UNLIKE_DEG = 300.0, 35.0  # the turn that leaves two portraits nothing in common
 
 
 class Track:
@@ -25,6 +28,7 @@ class Track:
         self.portrait = portrait
         self.started_s = self.seen_s = self.sampled_s = time_s
         self.looks, self.samples = looks, 1
+        self._sampled_noses = [self._nose]
         self.confirmed = sighting.sure  # by the detector
         self.memory = ShapeMemory()
         self._missed_s: float | None = None  # the first frame without them
@@ -34,7 +38,18 @@ class Track:
     def lost(self) -> bool:
         return self._missed_s is not None
 
+    @property
+    def _nose(self) -> list[float]:
+        return self.sighting.head.line_of_sight_matrix[:, 2].tolist()
+
+    def novelty_deg(self) -> float:
+        """About how far the head is turned from the nearest view in its looks."""
+        chords = (math.dist(self._nose, nose) for nose in self._sampled_noses)
+        return math.degrees(min(chords, default=2.0))
+
     def add_looks(self, looks: Looks, time_s: float) -> None:
+        if self.novelty_deg() > _SAME_VIEW_DEG:
+            self._sampled_noses.append(self._nose)
         self.looks, self.sampled_s = self.looks.joined(looks), time_s
         self.samples += 1
 
@@ -55,13 +70,22 @@ class Track:
             return Region(region.x * across, region.y * down, side, region.angle)
 
         self.sighting = self.sighting._replace(region=scaled(self.sighting.region))
-        self.portrait = self.portrait._replace(region=scaled(self.portrait.region))
         self._region, self._vx, self._vy = scaled(self._region), self._vx * across, self._vy * down
+        self.portrait = self.portrait._replace(region=self._region, usual_change=0.2)
+        self._sampled_noses = []  # the face may have been stretched
 
     def expected(self, time_s: float) -> Region:
         x, y, side, angle, _ = self._region
         elapsed = time_s - self.seen_s
         return Region(x + self._vx * elapsed, y + self._vy * elapsed, side, angle)
+
+    def jumped(self, sighting: Sighting, time_s: float, portrait: Portrait) -> bool:
+        """Whether the head changed more than turning explains, as a stranger's would."""
+        if portrait.jump <= 0:
+            return False
+        turn = rotations.geodesic_deg(sighting.head.matrix, self.sighting.head.matrix)
+        possible = min(float(turn), _FASTEST_DEG_S * (time_s - self.seen_s))
+        return portrait.jump > (possible / _UNLIKE_DEG) ** 2
 
     def see(self, sighting: Sighting, time_s: float, scene: Scene, portrait: Portrait) -> None:
         x, y, side, angle, _ = self.expected(time_s)

@@ -22,18 +22,19 @@ from headwise.research.training.gestures.episodes import Episodes
 from headwise.research.training.gestures.network import FUTURE, PAST, Classifier, Committee, Filters
 from headwise.research.training.gestures.scoring import Verdict, real_verdicts
 from headwise.research.training.gestures.traces import Trace
+from headwise.research.training.networks.loop import without_denormals
 
 FOLDS = 3
 SETTINGS = Settings(PAST, FUTURE, least_chance=0.1, score_steps=5)
 _EPISODE_STEPS, _BATCH, _REUSE = 300, 12, 6  # each episode is seen about _REUSE times
 
 
+@without_denormals()
 def build_gesture_model(
     traces: list[Trace], terms: str, steps: int = 3100, log: Log = silent
 ) -> Archive:
     """Fit to the traces whose `split` is `train`; the others are never looked at."""
     torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
     members, verdicts = [], []
     for fold, (kept, held) in enumerate(split_people([t for t in traces if t.split == "train"])):
         member, judged = train_member(kept, held, steps, fold, log)

@@ -1,6 +1,7 @@
 """The optimiser, schedule and checkpoints that both networks train with."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,17 @@ _MUON_RATE, _ADAM_RATE = 0.02, 0.003
 _CHECKPOINT_EVERY = 250
 
 
+@contextmanager
+def without_denormals() -> Iterator[None]:
+    """They are very slow. The setting is the processor's, so it must not outlast training."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@without_denormals()
 def fit(
     network: nn.Module,
     losses: Losses,
@@ -29,7 +41,6 @@ def fit(
     """Train for `steps`, or up to `pause_at`, carrying on from `checkpoint` if it exists."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    torch.set_flush_denormal(True)
     weights = [(name, p) for name, p in network.named_parameters() if p.ndim > 1]
     inner = [p for name, p in weights[1:] if not name.startswith("head")]
     muon = Muon(inner, _MUON_RATE)
