@@ -4,10 +4,11 @@ import math
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from headwise.arrays import Array
 from headwise.frame import Frame
-from headwise.geometry.crop import Region, crop, to_grey
+from headwise.geometry.crop import Region, to_grey
 
 _CUT_CORRELATION = 0.55
 _PORTRAIT_SIZE = 12
@@ -46,7 +47,14 @@ class Portrait(NamedTuple):
 
     @classmethod
     def of(cls, picture: Array, region: Region) -> Portrait:
-        return cls(_unit(crop(picture, Region(*region[:3]), _PORTRAIT_SIZE)), region)
+        # `crop` would read every pixel of the face, which costs a seventh of a tracked frame.
+        size = 2 * _PORTRAIT_SIZE
+        step, reach = region.side / size, region.side * (size - 1) / (2 * size)
+        warp = np.array(((step, 0, region.x - reach), (0, step, region.y - reach)))
+        flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+        sparse = cv2.warpAffine(picture, warp, (size, size), None, flags, cv2.BORDER_REPLICATE)
+        small = cv2.resize(to_grey(sparse), (_PORTRAIT_SIZE,) * 2, interpolation=cv2.INTER_AREA)
+        return cls(_unit(small), region)
 
     def followed(self, picture: Array, region: Region) -> Portrait:
         new, usual = Portrait.of(picture, region), self.usual_change

@@ -23,7 +23,7 @@ _MOST_DISTANCE = 2.5  # in face sizes, for a lost track to take a face
 _GOING_ON, _FOR_DISTANCE = 7.0, 3.0
 _UNBROKEN = 3.0  # and, clear or not, for a face that changed from frame to frame as faces do
 _FOR_NOVELTY = 0.12  # for each degree: a face looks like somebody else from a new side
-_FIRST_SAMPLES, _FIRST_SAMPLES_S, _SAMPLES_S = 4, 0.15, 0.6
+_SAMPLES_APART_S = (0.15,) * 4 + (0.6,) * 6 + (1.2,)  # by how many a track has
 
 
 class _Moment(NamedTuple):
@@ -182,10 +182,10 @@ class Follower:
     def _sample(self, now: _Moment) -> None:
         """Add a clear crop to each track now and then, and end one whose face has changed."""
         for track in list(self.tracks):
-            seen, first = track.sighting, track.samples < _FIRST_SAMPLES
+            seen = track.sighting
             if (
                 track.lost
-                or now.time_s - track.sampled_s < (_FIRST_SAMPLES_S if first else _SAMPLES_S)
+                or now.time_s - track.sampled_s < _SAMPLES_APART_S[: track.samples + 1][-1]
                 or turned_deg(seen) > MOST_SAMPLED_DEG
             ):
                 continue
