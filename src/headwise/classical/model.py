@@ -70,9 +70,7 @@ class Pipeline:
         archive = Archive(description | about)
         if detector == "network" or "embedding" in self.features:
             archive.members = {f"{n}.onnx": networks.network(n) for n in ("detector", "pose")}
-            archive.description |= {
-                k: v for k, v in networks.description.items() if k in ("tuning", "scores")
-            }
+            archive.description["tuning"] = networks.description["tuning"]
         halved = {"components": self.joiner.components.astype(np.float16)}
         archive.add_arrays("joiner", self.joiner._asdict() | halved)
         learned = self.regressor.arrays()

@@ -42,7 +42,8 @@ _DEFAULT = Tuning(
 )
 _ACCURATE = replace(_DEFAULT, min_proposal=0.15, zooms=(0.85, 2.4), views=4)
 _DEPTH = replace(_DEFAULT, min_face=(1 / 15, 12.0, 56.0))
-_COLOUR_FALSE_FINDS = FalseFinds(of_nobody=0.008, of_people=0.015)
+# Nearly half of these are faces that the labels lack.
+_COLOUR_FALSE_FINDS = FalseFinds(of_nobody=0.02, of_people=0.02)
 _DEPTH_FALSE_FINDS = FalseFinds(0.002, 0.002)  # a rendered scene is a tenth of a frame
 _UNRENDERED_DEG = 2.5  # assumed, for what real heads and sensors have and renders lack
 _RENDERS = "Renders of the 3D heads, with a simulated depth sensor", "Those of the 3D heads alone"
@@ -124,7 +125,7 @@ def _provenance(names: tuple[str, ...], data: str, terms: str, run: Run) -> dict
         name: {
             "data": data,
             "terms": terms,
-            "steps": run.scaled(schedules.schedule(name, run).steps),
+            "steps": schedules.steps(name, run),
             "tuned_from_sha256": run.start and sha256(run.start.network(name)).hexdigest(),
         }
         for name in names

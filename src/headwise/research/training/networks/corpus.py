@@ -43,6 +43,7 @@ class Scene(NamedTuple):
     regions: list[Region]
     ignore: list[Region]
     weight: float = 1.0
+    ignores_heads: bool = False  # whether some regions to ignore are the backs of heads
 
 
 @dataclass
@@ -86,7 +87,7 @@ def photo_corpora(samples: Sequence[Sample], log: Log) -> tuple[Corpus, Corpus]:
             sample.complete or max(grey.shape) > 2 * regions[0].side
         ):
             ignore = list(map(Region.around, sample.ignore))
-            corpus.scenes.append(Scene(grey, regions, ignore, weight))
+            corpus.scenes.append(Scene(grey, regions, ignore, weight, bool(sample.heads)))
     if not (training.faces and training.scenes and held_out.faces):
         raise InputError(
             f"networks need faces of {_LEAST_FACE_SIDE} px or more, and some whole pictures; "

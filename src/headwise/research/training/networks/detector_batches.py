@@ -75,7 +75,7 @@ class DetectorBatches:
         return augment.relight(patch, rng, least_gain=0.3), placed
 
     def _choose(self, rng: np.random.Generator) -> tuple[Array, Region, list[Placed]]:
-        picture, regions, ignore, _ = self.corpus.scenes[self._scenes.draw(rng)]
+        picture, regions, ignore, *_ = self.corpus.scenes[self._scenes.draw(rng)]
         height, width = picture.shape
         window = Region(
             width * rng.uniform(0.15, 0.85),
@@ -103,7 +103,7 @@ class DetectorBatches:
         corners = ((0, 0), (width, 0), (width, height), (0, height))
         outline = PATCH * (np.array([window.from_picture(*corner) for corner in corners]) + 0.5)
         beyond = cv2.fillConvexPoly(np.ones_like(patch), outline.astype(np.int32), (0,))
-        clutter, regions, ignore, _ = self._empty[rng.integers(len(self._empty))]
+        clutter, regions, ignore, *_ = self._empty[rng.integers(len(self._empty))]
         if cv2.countNonZero(beyond) > PATCH**2 / 8 and not regions + ignore:
             height, width = clutter.shape
             part = Region(
@@ -157,7 +157,7 @@ class DetectorBatches:
     def _faceless(self, rng: np.random.Generator) -> tuple[Array, Region] | None:
         if self.corpus.lookalikes and rng.random() < 0.75:
             return self.corpus.lookalikes[rng.integers(len(self.corpus.lookalikes))]
-        picture, regions, ignore, _ = self._empty[rng.integers(len(self._empty))]
+        picture, regions, ignore, *_ = self._empty[rng.integers(len(self._empty))]
         anywhere = Region(picture.shape[1] * rng.random(), picture.shape[0] * rng.random(), 70)
         return None if regions or ignore else (picture, anywhere)
 

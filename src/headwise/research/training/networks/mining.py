@@ -1,14 +1,41 @@
-"""Collect hard cases, from which the networks learn what is not a face."""
+"""Collect hard cases, from which the networks learn what is a face and what is not."""
+
+import math
 
 import numpy as np
 
 from headwise.arrays import Array, Log, counted
+from headwise.geometry import rotations
+from headwise.geometry.regions import coincide
 from headwise.neural.detector import NetworkDetector
 from headwise.neural.pose import PosePredictor
-from headwise.research.training.networks.corpus import Scene
+from headwise.research.training.networks.corpus import Corpus, Face, Scene
 from headwise.research.training.networks.pose_batches import random_region, shows
 
-_PROPOSED = 0.15
+_PROPOSED, _SECONDED = 0.15, 0.3
+_UNCLEAR_WEIGHT = 2.5
+
+
+def promote_unclear_faces(corpus: Corpus, detector: NetworkDetector, log: Log) -> None:
+    """Among people, a box to ignore on which our detector fires too is a face without a pose.
+
+    Labels lack the blurred and half-hidden faces, so the networks would never be shown one.
+    """
+    scenes, faces = [], []
+    for scene in corpus.scenes:
+        regions = list(scene.regions)
+        if scene.regions and scene.ignore and not scene.ignores_heads:
+            for candidate in detector.detect(scene.picture, 13, _SECONDED):
+                region = candidate.region
+                if any(coincide(region, box) for box in scene.ignore) and not any(
+                    coincide(region, face) for face in regions
+                ):
+                    regions.append(region)
+                    turn, weight = rotations.about(2, region.angle), _UNCLEAR_WEIGHT * scene.weight
+                    faces.append(Face(scene.picture, region, turn, math.inf, weight=weight))
+        scenes.append(scene._replace(regions=regions))
+    corpus.scenes, corpus.faces = scenes, corpus.faces + faces
+    log(f"unclear faces: {len(faces)}")
 
 
 def find_lookalikes(

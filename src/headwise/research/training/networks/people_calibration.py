@@ -115,7 +115,7 @@ def fit_whole_head(network: Network, held_out: Corpus, log: Log) -> dict[str, An
     sigma = fit_sigma(predictor, held_out.faces, [])._replace(floor_deg=_UNLABELLED_DEG)
     clutter = [
         predictor.predict_views(picture, region, 2).score
-        for picture, regions, ignore, _ in held_out.scenes
+        for picture, regions, ignore, *_ in held_out.scenes
         for region in (random_region(picture, rng) for _ in range(4))
         if not any(shows(region, face) for face in regions + ignore)
     ]

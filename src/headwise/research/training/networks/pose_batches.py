@@ -39,6 +39,7 @@ class PoseBatches:
     def __init__(self, corpus: Corpus, size: int, turner: HeadTurner | None = None) -> None:
         self.corpus, self.size, self._turner = corpus, size, turner
         self.hardness = 1.0  # scales how often a view is covered, turned or stretched
+        self.plain_share = 0.0  # of pairs that are well cropped, and changed only in their light
         yaw, pitch, _ = rotations.to_euler(np.array([face.rotation for face in corpus.faces])).T
         rare = 1 + np.clip((abs(pitch - np.median(pitch)) - 10) / 8, 0, 2.5) + (abs(yaw) > 40) / 2
         self._faces = Lottery(rare * [face.weight for face in corpus.faces])
@@ -50,8 +51,10 @@ class PoseBatches:
         for row in range(empty):
             crops[row, 0] = self.view(*self._empty_region(rng), rng)[:, :: 1 - 2 * (row % 2)]
         for first in range(empty, count, 2):
-            for row, face in enumerate(self._pair(rng), first):
-                crops[row, 0], targets[row] = self._example(face, rng)
+            plain = bool(self.plain_share) and rng.random() < self.plain_share
+            pair = [self.corpus.faces[self._faces.draw(rng)]] * 2 if plain else self._pair(rng)
+            for row, face in enumerate(pair, first):
+                crops[row, 0], targets[row] = self._example(face, rng, plain)
         return crops, targets
 
     def losses(self, network: nn.Module, inputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
@@ -111,21 +114,27 @@ class PoseBatches:
             return Face(*turned, face.spread_deg)
         return face
 
-    def _example(self, face: Face, rng: np.random.Generator) -> tuple[Array, list[float]]:
+    def _example(
+        self, face: Face, rng: np.random.Generator, plain: bool
+    ) -> tuple[Array, list[float]]:
         region = face.region
         rough, flip, twisted, off_axis = rng.random(4).tolist()
         # Most crops are nearly right, as after one refinement; some are as rough as a user's box.
-        spread = 1.0 if rough < 0.74 else 2.5 if rough < 0.93 else 5.5
+        spread = 1.0 if plain or rough < 0.74 else 2.5 if rough < 0.93 else 5.5
         dx, dy, zoom, tilt = (rng.standard_normal(4) * spread).tolist()
         tilt *= 0.085
         if spread > 1 and twisted < self._any_way_up:
             tilt = rng.uniform(-math.pi, math.pi)
         x, y = region.to_picture(0.025 * dx, 0.025 * dy)
         side = region.side * math.exp(0.04 * zoom + 0.025 * (spread - 1))
-        stretched = off_axis < _OFF_AXIS_SHARE * self.hardness
+        stretched = not plain and off_axis < _OFF_AXIS_SHARE * self.hardness
         stretch = augment.perspective(rng) if stretched else NO_STRETCH
         seen = Region(x, y, side, region.angle + tilt, stretch)
-        view = self.view(face.picture, seen, rng, face)
+        if plain:
+            view = crop(face.picture, seen, self.size)
+            view = augment.relight(augment.sharpen(view, rng) if rough < 0.5 else view, rng, 0.7)
+        else:
+            view = self.view(face.picture, seen, rng, face)
         u, v = seen.from_picture(region.x, region.y)
         rotation = rotations.about(2, -seen.angle) @ face.rotation
         if flip < 0.5:
@@ -141,7 +150,7 @@ class PoseBatches:
             x, y = region.to_picture(dx, dy)
             return picture, Region(x, y, region.side * math.exp(zoom), region.angle + 3 * tilt)
         for _ in range(100):
-            picture, regions, ignore, _ = self.corpus.scenes[rng.integers(len(self.corpus.scenes))]
+            picture, regions, ignore, *_ = self.corpus.scenes[rng.integers(len(self.corpus.scenes))]
             region = random_region(picture, rng)
             if not any(shows(region, face) for face in regions + ignore):
                 return picture, region

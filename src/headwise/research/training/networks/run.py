@@ -83,6 +83,12 @@ class Run(NamedTuple):
         path = self.folder / _export_name(name, 1.0, stage)
         return path.read_bytes() if path.exists() else None
 
+    def trained(self, name: str, build: Callable[[], Trainable]) -> Trainable:
+        """A network as its checkpoint holds it, to train further."""
+        network = build()
+        network.load_state_dict(torch.load(self.folder / f"{name}.pt", "cpu")["network"])
+        return network
+
     def network(
         self,
         name: str,
@@ -101,7 +107,7 @@ class Run(NamedTuple):
         def make() -> bytes:
             torch.manual_seed(0)
             examples = batches.draw(512, np.random.default_rng(0))[0]
-            earlier = self.start and self.start.network(schedule.tunes)
+            earlier = self.start and schedule.tunes and self.start.network(schedule.tunes)
             network = restored(build, earlier, examples) if earlier else build()
             total, checkpoint = self.scaled(schedule.steps), self.folder / f"{name}.pt"
             pause = round(total * until)

@@ -30,9 +30,14 @@ from headwise.research.training.networks.depth_batches import (
     rendered_corpus,
 )
 from headwise.research.training.networks.detector_batches import DetectorBatches
+from headwise.research.training.networks.mining import promote_unclear_faces
 from headwise.research.training.networks.pose_batches import PoseBatches
 from headwise.research.training.networks.run import Batches, Run, Schedule
 
+_POLISH = {
+    "detector": Schedule(8_000, peak_rate=0.2),
+    "pose": Schedule(2_800, peak_rate=0.09),
+}
 _FROM_SCRATCH = {
     "scout": Schedule(1_500),
     "detector": Schedule(54_000, {0.3: 0.0, 0.65: 0.0}),
@@ -48,16 +53,23 @@ _TUNING = {
     "depth_pose": Schedule(2_000, {0.0: 0.1}, "depth_pose", 0.12),
 }
 DEPTH_SCENES = 10_000
-_LAST_HARDNESS = 0.55  # the end of training is for precision on the clean faces that most are
+# The end of training is for precision on the clean faces that most are.
+_LAST_HARDNESS, _LAST_PLAIN_SHARE = 0.55, 0.5
 
 
 def schedule(name: str, run: Run) -> Schedule:
     return (_TUNING if run.start else _FROM_SCRATCH)[name]
 
 
+def steps(name: str, run: Run) -> int:
+    stages = schedule(name, run), _POLISH.get(name)
+    return sum(run.scaled(stage.steps) for stage in stages if stage)
+
+
 def train_detectors(photographs: Corpus, heads: Path | None, run: Run) -> tuple[bytes, bytes]:
     """The quick detector and the deeper one."""
-    if (quick := run.finished("detector")) and (deep := run.finished("detector", stage=1)):
+    name = "detector_polish"
+    if (quick := run.finished(name)) and (deep := run.finished(name, stage=1)):
         return quick, deep
     corpus = _with_avatars(photographs, heads, run.scaled(3_000), run)
     build = partial(DetectorNetwork, blocks=(1, 2))
@@ -65,21 +77,30 @@ def train_detectors(photographs: Corpus, heads: Path | None, run: Run) -> tuple[
     for until in schedule("detector", run).pauses:
         detector = NetworkDetector(Runtime().load(train(until)))
         corpus.lookalikes += run.lookalikes(f"detector-{until:.0%}", corpus.scenes, detector)
-    return train(), train(stage=1)
+    promote_unclear_faces(corpus, NetworkDetector(Runtime().load(train(stage=1))), run.log)
+    trained = partial(run.trained, "detector", build)
+    polish = partial(run.network, name, trained, DetectorBatches(corpus), _POLISH["detector"])
+    return polish(), polish(stage=1)
 
 
 def train_pose(photographs: Corpus, heads: Path | None, run: Run) -> bytes:
     """A briefly trained detector, the scout, shows the pose network what is not a face."""
-    if done := run.finished("pose"):
+    if done := run.finished("pose_polish"):
         return done
     corpus = _with_avatars(photographs, heads, run.scaled(14_000), run)
     if run.start:
         teacher = PosePredictor(Runtime().load(run.start.network("pose")))
         corpus.faces = [_relabelled(face, teacher) for face in corpus.faces]
     scout = _train("scout", DetectorNetwork, DetectorBatches(corpus), run)
-    batches = PoseBatches(corpus, 64, HeadTurner(IctHeads(heads).average()) if heads else None)
+    turner = HeadTurner(IctHeads(heads).average()) if heads else None
+    batches = PoseBatches(corpus, 64, turner)
     detector = NetworkDetector(Runtime().load(scout))
-    return _train_predictor("pose", PoseNetwork, batches, detector, PosePredictor, run)
+    _train_predictor("pose", PoseNetwork, batches, detector, PosePredictor, run)
+    promote_unclear_faces(corpus, detector, run.log)
+    batches = PoseBatches(corpus, 64, turner)
+    batches.hardness, batches.plain_share = _LAST_HARDNESS, _LAST_PLAIN_SHARE
+    trained = partial(run.trained, "pose", PoseNetwork)
+    return run.network("pose_polish", trained, batches, _POLISH["pose"])
 
 
 def train_depth(people: People, run: Run) -> tuple[bytes, bytes]:
