@@ -68,7 +68,8 @@ def test_padding_of_a_box_does_not_matter(estimator, clean_head):
     assert angles == [clean_head.angles()] * 5
 
 
-def test_a_box_reaches_a_face_too_small_for_the_detector(estimator):
+def test_a_box_reaches_a_face_too_small_for_the_detector():
+    estimator = Estimator(min_face=108)
     picture = scene((900, 500, 18, 0), size=(3840, 2160))
     picture[-200:], picture[-100:] = 0, 255  # or contrast stretching would make it stand out
     assert estimator.estimate(picture) == []

@@ -13,6 +13,7 @@ import numpy as np
 from headwise.arrays import Array
 from headwise.errors import InputError, reading
 from headwise.geometry.calibration import read_calibration, write_calibration
+from headwise.geometry.crop import Stretch
 from headwise.geometry.rotations import towards
 
 _IDENTITY = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0)
@@ -25,6 +26,7 @@ class Sight(NamedTuple):
 
     rotation: Array  # line-of-sight axes to camera axes; the last column is the ray
     focal_px: float  # pixels a radian
+    stretch: Stretch  # how a round thing is drawn out there; of determinant one
 
 
 @dataclass(frozen=True)
@@ -229,7 +231,7 @@ class Camera:
         (ax, ay), (bx, by), (x0, y0) = self.project(nearby).tolist()
         a, b, c, d = ax - x0, bx - x0, ay - y0, by - y0
         scale = math.sqrt(abs(a * d - b * c))
-        return Sight(rotation, scale / step)
+        return Sight(rotation, scale / step, (a / scale, b / scale, c / scale, d / scale))
 
     def relative_to(self, other: Camera) -> tuple[Array, Array]:
         """The rigid motion between two cameras of one rig.

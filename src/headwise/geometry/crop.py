@@ -9,7 +9,7 @@ import numpy as np
 from headwise.arrays import Array, Box
 
 type Stretch = tuple[float, float, float, float]
-"""A 2x2 matrix, row by row: training uses it to distort a crop as a wide lens would."""
+"""A 2x2 matrix, row by row: how a wide lens distorts a crop."""
 
 NO_STRETCH: Stretch = (1.0, 0.0, 0.0, 1.0)
 

@@ -1,11 +1,13 @@
 """`default` and `accurate`: a pair of networks for colour, and a pair for depth."""
 
+import math
 from dataclasses import replace
 from typing import Literal
 
 from headwise.depth.relief import depth_levels, depth_view
 from headwise.frame import Frame
-from headwise.geometry.crop import crop
+from headwise.geometry.camera import Camera
+from headwise.geometry.crop import Region, Stretch, crop
 from headwise.io.archive import Archive
 from headwise.neural.detector import NetworkDetector, grey_levels
 from headwise.neural.format1 import Format1Locator
@@ -15,6 +17,7 @@ from headwise.neural.runtime import Runtime
 from headwise.stages import Face, Pose
 
 Channel = Literal["colour", "depth"]
+_STRETCHED_FROM_DEG, _FADE_DEG = 27.0, 5.0  # off the axis; a 60-degree lens shows few faces beyond
 _CHANNELS = {"colour": ("", grey_levels, crop), "depth": ("depth_", depth_levels, depth_view)}
 
 
@@ -36,7 +39,7 @@ def load_locator(archive: Archive, runtime: Runtime, channel: Channel = "colour"
 
 
 class NeuralModel:
-    """Refining a crop gives its pose as well, so there is nothing more to measure."""
+    """Refining a crop gives its pose as well, so only a face that a lens draws out is measured."""
 
     def __init__(self, archive: Archive, runtime: Runtime, channel: Channel) -> None:
         self.locator, self._channel = load_locator(archive, runtime, channel), channel
@@ -47,4 +50,23 @@ class NeuralModel:
         return replace(frame, image=None, camera=frame.depth_camera)
 
     def measure(self, frame: Frame, face: Face) -> Pose | None:
-        return face.pose
+        assert face.pose
+        if self._channel != "colour" or not (
+            stretch := _stretch_to_undo(frame.camera, face.region)
+        ):
+            return face.pose
+        region, views = face.region._replace(stretch=stretch), max(self.locator.tuning.views, 2)
+        undone = self.locator.predictor.predict_views(frame.pixels, region, views)
+        return face.pose._replace(rotation=undone.rotation)
+
+
+def _stretch_to_undo(camera: Camera | None, region: Region) -> Stretch | None:
+    """Only towards the edge of a wide lens: elsewhere a camera must leave the pose as it was."""
+    if camera is None:
+        return None
+    tangent = math.hypot((region.x - camera.cx) / camera.fx, (region.y - camera.cy) / camera.fy)
+    share = min((math.degrees(math.atan(tangent)) - _STRETCHED_FROM_DEG) / _FADE_DEG, 1.0)
+    if share <= 0:
+        return None
+    a, b, c, d = camera.sight(region.x, region.y).stretch
+    return 1 + share * (a - 1), share * b, share * c, 1 + share * (d - 1)

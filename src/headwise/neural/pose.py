@@ -75,6 +75,7 @@ class PosePredictor:
                 *region.to_picture(u, v),
                 region.side * math.exp(zoom),
                 region.angle + tilt,
+                region.stretch,
             )
             for u, v, zoom, tilt in _VIEWS[:count]
         ]
