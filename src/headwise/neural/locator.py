@@ -21,7 +21,7 @@ _EFFORT: dict[Origin, tuple[float, int]] = {
     "earlier frame": (1.3, 4),
     "box": (0.15, 9),
 }
-_BOX_VIEWS, _DOUBTFUL_VIEWS = 10, 4
+_BOX_VIEWS, _BOX_ROUNDS, _DOUBTFUL_VIEWS = 10, 2, 4
 
 
 class Sigma(NamedTuple):
@@ -132,6 +132,8 @@ class NetworkLocator:
 
     def _over_views(self, picture: Array, prediction: Prediction, origin: Origin) -> Prediction:
         views = _BOX_VIEWS if origin == "box" else self.tuning.views
+        for _ in range(_BOX_ROUNDS * (origin == "box")):  # single crops settle only roughly
+            prediction = self.predictor.predict_views(picture, prediction.region, views)
         least, most = self.tuning.doubtful_scores
         if origin == "detector" and least < prediction.score < most:
             views = max(views, _DOUBTFUL_VIEWS)

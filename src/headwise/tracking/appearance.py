@@ -76,4 +76,6 @@ def _unit(picture: Array) -> Array:
 def _alike(a: Array | None, b: Array | None) -> bool:
     if a is None or b is None or a.dtype != b.dtype:
         return False
-    return cv2.norm(a, b, cv2.NORM_L1) < 12 * a.size or _unit(a) @ _unit(b) > _CUT_CORRELATION
+    return (
+        cv2.norm(a, b, cv2.NORM_L1) < 12 * a.size or float(_unit(a) @ _unit(b)) > _CUT_CORRELATION
+    )

@@ -30,7 +30,7 @@ Part = Literal["detectors", "pose", "depth"]
 # Calibration replaces the weights, and the confidence that a new face needs.
 _DEFAULT = Tuning(
     min_face=(1 / 17, 12.0, 56.0),
-    min_proposal=0.25,
+    min_proposal=0.15,
     min_nested_score=0.95,
     min_first_look=0.08,
     detected_weights=(0.0, 1.0, 1.0),
@@ -40,8 +40,8 @@ _DEFAULT = Tuning(
     sure_confidence=0.9,
     doubtful_scores=(0.6, 0.998),
 )
-_ACCURATE = replace(_DEFAULT, min_proposal=0.15, zooms=(0.85, 2.4), views=4)
-_DEPTH = replace(_DEFAULT, min_face=(1 / 15, 12.0, 56.0))
+_ACCURATE = replace(_DEFAULT, zooms=(0.85, 1.2), views=4)
+_DEPTH = replace(_DEFAULT, min_proposal=0.25, min_face=(1 / 15, 12.0, 56.0))
 # Nearly half of these are faces that the labels lack.
 _COLOUR_FALSE_FINDS = FalseFinds(of_nobody=0.02, of_people=0.02)
 _DEPTH_FALSE_FINDS = FalseFinds(0.0004, 0.0004)  # a rendered scene is a tenth of a frame
