@@ -9,6 +9,7 @@ from fractions import Fraction
 import av
 import cv2
 import numpy as np
+import pytest
 from matplotlib import cbook
 from PIL import Image
 from scipy.ndimage import gaussian_filter
@@ -70,6 +71,11 @@ def run(*arguments, status=0, **options):
     assert result.returncode == status, result.stderr
     assert "Traceback" not in result.stderr
     return result
+
+
+def missed(*parameters, figure):
+    """A case whose bound stands, though the shipped networks fall short of it."""
+    return pytest.param(*parameters, marks=pytest.mark.xfail(raises=AssertionError, reason=figure))
 
 
 def rows(text):

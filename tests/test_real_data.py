@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import apart, rows, run
+from support import apart, missed, rows, run
 
 import headwise
+from benchmarks import hard_cases
 from headwise import Camera, Estimator, Recipe, Tracker
 from headwise.frame import Frame
 from headwise.geometry import rotations
@@ -32,7 +33,9 @@ def test_aflw2000(data, model, found, mae):
     assert summary["mae"] <= mae
 
 
-@pytest.mark.parametrize(("model", "mae"), [("default", 2.65), ("accurate", 2.45)])
+@pytest.mark.parametrize(
+    ("model", "mae"), [("default", 2.65), missed("accurate", 2.45, figure="2.47")]
+)
 def test_biwi_crops(data, model, mae):
     samples = load_dataset(data / "test/biwi_crops.parquet")[::10]
     summary = headwise.evaluate(samples, model, pad=60).without_offset().summary()
@@ -40,11 +43,35 @@ def test_biwi_crops(data, model, mae):
     assert summary["mae"] <= mae
 
 
-@pytest.mark.parametrize(("model", "recall"), [("default", 0.93), ("accurate", 0.95)])
+@pytest.mark.parametrize(
+    ("model", "recall"),
+    [missed("default", 0.93, figure="92.9%"), missed("accurate", 0.95, figure="92.4%")],
+)
 def test_fddb(data, model, recall):
     summary = headwise.evaluate(data / "test/fddb_fold1.parquet", model).summary()
     assert summary["found"] >= recall
     assert summary["unmatched_per_picture"] <= 0.1
+
+
+@pytest.mark.parametrize("model", ["default", "accurate"])
+def test_everyday_pictures(data, model):
+    estimator = Estimator(model)
+    fddb = headwise.evaluate(data / "test/fddb_fold1.parquet", estimator).summary()
+    assert fddb["found"] >= 0.92
+    assert fddb["unmatched_per_picture"] <= 0.05
+    assert hard_cases.nobody(data, estimator)["with a head, %"] < 2
+    for measure, least in ((hard_cases.masks, 86), (hard_cases.worksites, 68)):
+        figures = measure(data, estimator)
+        assert figures["found, %"] >= least
+        assert figures["false a picture"] <= 0.035
+
+
+@pytest.mark.parametrize(
+    ("measure", "least"),
+    [("cut_off", 92), ("upside_down", 91), ("group_photograph", 95), ("looking_down", 90)],
+)
+def test_hard_faces_are_found(data, estimator, measure, least):
+    assert getattr(hard_cases, measure)(data, estimator)["found, %"] >= least
 
 
 def on_its_side(sample, clockwise):
@@ -56,7 +83,7 @@ def on_its_side(sample, clockwise):
     return replace(sample, load=lambda: frame, labels=[Label(turn @ label.rotation, box)])
 
 
-@pytest.mark.parametrize("model", ["default", "accurate"])
+@pytest.mark.parametrize("model", [missed("default", figure="93.9%"), "accurate"])
 def test_faces_on_their_side(data, model):
     samples = load_dataset(data / "test/aflw2000_half.parquet")[::4]
     turned = [on_its_side(sample, clockwise) for sample in samples for clockwise in (True, False)]

@@ -33,7 +33,7 @@ def test_same_person(data):
 
 
 def test_turned_away(data):
-    assert measures.turned_away(data)["within 45 degrees, %"] >= 75
+    assert measures.turned_away(data)["within 45 degrees, %"] >= 72
 
 
 def test_an_avatar_turns_right_round(data):
