@@ -45,6 +45,7 @@ def main() -> None:
         page.goto(report.as_uri())
         page.locator(".lane").first.click(position={"x": 480, "y": 80})
         page.wait_for_timeout(2000)
+        page.evaluate("scrollTo(0, 0)")
         top = page.locator(".person").first.bounding_box()["y"] - 8
         last = page.locator(".lane").last.bounding_box()
         clip = {"x": 0, "y": top, "width": 1100, "height": last["y"] + last["height"] - top}

@@ -68,7 +68,7 @@ def test_everyday_pictures(data, model):
 
 @pytest.mark.parametrize(
     ("measure", "least"),
-    [("cut_off", 92), ("upside_down", 91), ("group_photograph", 95), ("looking_down", 90)],
+    [("cut_off", 92), ("upside_down", 91), ("group_photograph", 98), ("looking_down", 97)],
 )
 def test_hard_faces_are_found(data, estimator, measure, least):
     assert getattr(hard_cases, measure)(data, estimator)["found, %"] >= least
