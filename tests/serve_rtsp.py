@@ -17,7 +17,8 @@ server.set_address("127.0.0.1")
 server.set_service(port)
 factory.set_launch(
     f'( filesrc location="{picture}" ! jpegdec ! imagefreeze is-live=true ! '
-    "video/x-raw,framerate=25/1 ! x264enc tune=zerolatency speed-preset=ultrafast key-int-max=10 ! "
+    "video/x-raw,framerate=25/1 ! x264enc tune=zerolatency speed-preset=ultrafast key-int-max=10 "
+    "threads=1 ! "  # a key frame in several slices reaches FFmpeg cut in two
     "rtph264pay name=pay0 config-interval=-1 )"
 )
 role, _ = Gst.Structure.from_string(
