@@ -1,7 +1,6 @@
 import os
 import shutil
 import subprocess
-import threading
 import time
 from functools import partial
 from types import SimpleNamespace
@@ -148,7 +147,20 @@ def test_a_cluster_that_loses_a_worker(tree, tmp_path, expected):
     assert (tmp_path / "all.csv").read_text() == expected
 
 
-def test_a_cluster_without_workers_says_so_and_runs_a_deadly_job_once(tmp_path):
+def test_a_cluster_without_workers_says_so_and_waits():
+    distributed = pytest.importorskip("distributed")
+
+    def told(message):
+        messages.append(message)
+        cluster.scale(1)
+
+    job, messages = SimpleNamespace(key="sound"), []
+    with distributed.LocalCluster(n_workers=0, **CLUSTER) as cluster:
+        assert list(on_cluster(cluster.scheduler_address, told, repr, [job])) == [(job, None)]
+    assert "no workers" in messages[0]
+
+
+def test_a_cluster_runs_a_deadly_job_once(tmp_path):
     distributed = pytest.importorskip("distributed")
 
     def work(job):
@@ -157,14 +169,10 @@ def test_a_cluster_without_workers_says_so_and_runs_a_deadly_job_once(tmp_path):
         if job.key == "deadly":
             os._exit(9)
 
-    def told(message):
-        messages.append(message)
-        threading.Thread(target=cluster.scale, args=(1,)).start()
-
-    jobs, messages = [SimpleNamespace(key=key) for key in ("deadly", "sound")], []
-    with distributed.LocalCluster(n_workers=0, **CLUSTER) as cluster:
-        results = on_cluster(cluster.scheduler_address, told, work, jobs)
+    jobs = [SimpleNamespace(key=key) for key in ("deadly", "sound")]
+    # The worker is up first: Dask never replaces one that dies while it is starting.
+    with distributed.LocalCluster(n_workers=1, **CLUSTER) as cluster:
+        results = on_cluster(cluster.scheduler_address, print, work, jobs)
         causes = {job.key: cause for job, cause in results}
     assert causes == {"deadly": "its worker died", "sound": None}
     assert [(tmp_path / job.key).read_text() for job in jobs] == ["run "] * 2
-    assert "no workers" in messages[0]
