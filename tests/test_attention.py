@@ -158,6 +158,23 @@ def test_of_people_in_a_row_the_nearer_is_looked_at():
     )
 
 
+def test_a_neighbour_whose_small_head_places_them_too_far_is_still_looked_at():
+    looker = Actor(turns(TIMES, (0, 0), (2, 6, -58, 0)), (-220, 0, 1900))
+    neighbour = Actor(turns(TIMES, (0, 0)), 1.17 * np.array((220, 0, 1900)))
+    expect(record(TIMES, looker, neighbour).attention(away_deg=170), (0, "looks_at", 1, 2, 6))
+
+
+@pytest.mark.parametrize("yaw", range(-64, -71, -1))
+def test_a_head_that_points_between_two_people_looks_at_one_at_a_time(yaw):
+    places = (-260, 0, 1900), (290, 0, 2130), (650, 0, 1450)
+    moves = [turns(TIMES, (0, 0), (2, 12, yaw, 0)), *[turns(TIMES, (0, 0))] * 2]
+    shown = frames(TIMES, list(map(Actor, moves, places)), noise=0.8)
+    live = [event for _, event in watched(shown, away_deg=170) if event.end_s]
+    for events in (recorded(shown).attention(away_deg=170), live):
+        assert 9.5 < sum(event.end_s - event.start_s for event in events) < 10.5
+        assert len(events) <= 2
+
+
 @pytest.mark.parametrize("camera", [True, False])
 def test_a_stream_gives_a_recordings_events_and_tells_each_when_it_counts(camera):
     left = hidden(turns(TIMES, (0, 0), (4, 9, -65, 0), (11, 12, 0, -40)), TIMES, 14, 16)

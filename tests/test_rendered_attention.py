@@ -76,9 +76,7 @@ def videos(request, data, tmp_path_factory):
 
 
 @pytest.mark.parametrize("fov", [60, None])
-def test_event_f1(videos, fov, request):
-    if request.node.callspec.id == "1-60":
-        request.applymarker(pytest.mark.xfail(raises=AssertionError, reason="0.82"))
+def test_event_f1(videos, fov):
     truths, events = [], []
     for path, places, truth in videos:
         recording = headwise.track(path, fov=fov)

@@ -9,6 +9,7 @@ import numpy as np
 from headwise.analysis.attention.looks import (
     LONGEST_UNSURE_S,
     MOST_SIGMA_DEG,
+    Looking,
     along_rays,
     assumed_places,
     find_looks,
@@ -111,6 +112,7 @@ class AttentionMonitor:
         size: tuple[float, ...] | None = None,
     ) -> None:
         self._rules, self._size = Rules.checked(away_deg, away_after, neutral, zones), size
+        self._looking: Looking = {}
         self._people: dict[int, _Person] = {}
         self._time_s, self._step_s = -math.inf, math.inf
 
@@ -205,7 +207,7 @@ class AttentionMonitor:
         return {("away", None): OUT if person.turned else NEAR, ("unseen", None): IN}
 
     def _looks(self, in_view: dict[int, Head]) -> list[_Levels]:
-        ids, heads = list(in_view), list(in_view.values())
+        ids, heads = np.array(list(in_view)), list(in_view.values())
         if len(heads) < 2:
             return [{} for _ in heads]
         matrices = np.array([head.line_of_sight_matrix for head in heads])
@@ -218,11 +220,11 @@ class AttentionMonitor:
         else:
             boxes = np.array([head.box for head in heads])
             matrices, eyes_mm = assumed_places(boxes, matrices, self._size)
-        looks = find_looks(np.zeros(len(heads)), noses(matrices), eyes_mm)
+        looks = find_looks(np.zeros(len(ids)), ids, noses(matrices), eyes_mm, self._looking)
         found: list[_Levels] = [{} for _ in heads]
-        for other in np.union1d(looks.target, looks.rival).tolist():
+        for other in np.unique(looks.target).tolist():
             for own, one_way, both_ways in zip(found, *looks.at(other), strict=True):
-                own["looks_at", ids[other]], own["mutual", ids[other]] = one_way, both_ways
+                own["looks_at", other], own["mutual", other] = one_way, both_ways
         return found
 
     def _step(self, person: _Person, found: _Levels, others: int, time_s: float) -> Iterator[Event]:
@@ -240,6 +242,7 @@ class AttentionMonitor:
                 yield Event(None, person.identity, *key, spell.start_s, None)
 
     def _forget(self, who: int, time_s: float) -> Iterator[Event]:
+        self._looking.pop(who, None)
         for key, spell in self._people.pop(who).spells.items():
             if span := spell.finish(time_s):
                 yield Event(None, who, *key, *span)

@@ -107,11 +107,8 @@ def _looks(source: PoseTable) -> dict[int, Looks]:
         stands = (sure >= 0) & (times[rows] - times[sure] < LONGEST_UNSURE_S)
         stands &= visible[rows] | ~turned_on(directions[rows], directions[sure])
         read[rows] = np.where(stands, sure, rows)
-    target, level, mutual, rival = find_looks(heads["frame"], directions[read], eyes_mm[read])
-    return {
-        int(ids[rows[0]]): Looks(ids[target[rows]], level[rows], mutual[rows], ids[rival[rows]])
-        for rows in people
-    }
+    looks = find_looks(heads["frame"], ids, directions[read], eyes_mm[read], {})
+    return {int(ids[rows[0]]): Looks(*(part[rows] for part in looks)) for rows in people}
 
 
 def _look_signals(looks: Looks) -> Iterator[_Signal]:
