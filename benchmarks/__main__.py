@@ -2,7 +2,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import accuracy, commands, models, papers, people
+from benchmarks import accuracy, commands, models, papers, people, tracking
 from benchmarks.harness import Bench
 
 PARTS = {
@@ -10,8 +10,16 @@ PARTS = {
     for part in (
         *(models.stills, models.tracking, models.depth, models.crowds),
         *(papers.features, papers.svr, papers.rvm, papers.leave_two_out),
-        *(commands.startup, commands.video, commands.batch, commands.memory, commands.live),
+        *(
+            commands.startup,
+            commands.video,
+            commands.photos,
+            commands.batch,
+            commands.memory,
+            commands.live,
+        ),
         *(accuracy.accuracy, accuracy.hard_cases, people.people, people.people_speed),
+        tracking.flow,
     )
 }
 

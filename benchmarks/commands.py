@@ -5,11 +5,13 @@ import shutil
 import struct
 import subprocess
 import sys
+from functools import partial
 
 import cv2
 from websockets.sync.client import connect
 
-from benchmarks.harness import HEADWISE, command, each_ms, one_core, row
+import headwise
+from benchmarks.harness import HEADWISE, command, each_ms, one_core, row, seconds
 from headwise.io.archive import SHIPPED
 
 _DECODE_ONLY = """
@@ -18,6 +20,11 @@ with av.open(sys.argv[1]) as file:
     file.streams.video[0].codec_context.thread_type = "AUTO"
     for frame in file.decode(video=0):
         pass
+"""
+_DECODE_TO_GREY = """
+import sys, pathlib, cv2
+for path in pathlib.Path(sys.argv[1]).iterdir():
+    cv2.imread(path, cv2.IMREAD_GRAYSCALE)
 """
 
 
@@ -66,12 +73,20 @@ def video(bench):
     compare("all cores")
     with one_core():
         compare("one core")
-    row("`gestures`, the same video", command("gestures", clip)[0], "s")
-    short, drawn = bench.video("short.mp4", 1280, 720, 480), bench.scratch / "drawn.mp4"
+    every, some = (_best("estimate", clip, "-o", table, *rate)[0] for rate in ((), ("--rate", 10)))
+    row("the same with `--rate 10`, all cores", some, "s", ("every frame", every))
+    short, drawn = bench.video("short.mp4", 1280, 720, 960), bench.scratch / "drawn.mp4"
+    took = _best("estimate", short, "--annotate", drawn)[0]
+    peer = _best("-y", "-i", short, "-preset", "veryfast", drawn, program=("ffmpeg",))[0]
+    row("`estimate --annotate`, 32 s of 720p", took, "s", ("ffmpeg `veryfast`", peer))
+
+
+@one_core()
+def photos(bench):
+    folder = _tree(bench, "large", _photo(bench, "large.jpg", 4000, 3000), 200)
+    alone = _best(folder, program=(sys.executable, "-c", _DECODE_TO_GREY))[0]
     row(
-        "`estimate --annotate`, 16 s of 720p",
-        command("estimate", short, "--annotate", drawn)[0],
-        "s",
+        "`estimate`, 200 12-megapixel JPEGs", _best("estimate", folder)[0], "s", ("decoding", alone)
     )
 
 
@@ -98,11 +113,24 @@ def batch(bench):
     row("`batch`, 16 videos, two cores", took, "s", ("one core", single))
 
 
+def _analyses(table, what):
+    """Each command on a saved table, and the method that does the same."""
+    recording, page = headwise.Recording.load(table), table.with_suffix(".html")
+    for name, options in (("gestures", ()), ("attention", ()), ("summary", ()), ("report", [page])):
+        method = min(seconds(partial(getattr(recording, name), *options)) for _ in range(2))
+        took = _best(name, table, *(("-o", page) if options else ()))[0]
+        row(f"`{name}`, {what} (the method {method:.2f} s)", took, "s")
+    row(f"`Recording.load`, {what}", seconds(partial(headwise.Recording.load, table)), "s")
+    copy = table.with_stem("copy")
+    row(f"`Recording.save`, {what}", seconds(partial(recording.save, copy)), "s")
+
+
 def memory(bench):
     for minutes in (1, 60):
         clip = bench.video(f"{minutes}.mp4", 320, 240, 1800 * minutes)
-        peak = command("estimate", clip, "-o", bench.scratch / "out.csv")[1]
-        row(f"`estimate`, {minutes} min of video, memory", peak, "MB")
+        took, peak = command("estimate", clip, "-o", table := bench.scratch / "out.csv")
+        row(f"`estimate`, {minutes} min of 320x240 in {took:.0f} s, memory", peak, "MB")
+        _analyses(table, f"its table of {minutes} min")
     photo = _photo(bench, "tiny.jpg", 160, 120)
     for count in (1000, 100_000):
         took, peak = _batch(bench, _tree(bench, f"photos{count}", photo, count))

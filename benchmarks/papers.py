@@ -72,6 +72,12 @@ def svr(bench):
         row("SVR, one row", ms, "ms", ("3 SVRs", peer))
     expected = np.column_stack([svr.predict(X[:200]) for svr in theirs])
     row("SVR, largest difference from them", abs(ours.predict(X[:200]) - expected).max(), "degrees")
+    X, Y = _rows(_biwi(bench, slice(None, None, 21)), Hog())
+    X = np.hstack((X, X[:, ::-1] ** 2))[:570, :4900]
+    with threadpool_limits(1):
+        fit = seconds(lambda: ours.fit(X, Y[:570]))
+        peer = seconds(lambda: [s.fit(X, y) for s, y in zip(theirs, Y[:570].T, strict=True)])
+    row(f"SVR fit, {X.shape}", fit, "s", ("3 SVRs", peer))
 
 
 def _beside_fastrvm(who, X, Y):

@@ -168,7 +168,7 @@ def test_a_neighbour_whose_small_head_places_them_too_far_is_still_looked_at():
 def test_a_head_that_points_between_two_people_looks_at_one_at_a_time(yaw):
     places = (-260, 0, 1900), (290, 0, 2130), (650, 0, 1450)
     moves = [turns(TIMES, (0, 0), (2, 12, yaw, 0)), *[turns(TIMES, (0, 0))] * 2]
-    shown = frames(TIMES, list(map(Actor, moves, places)), noise=0.8)
+    shown = frames(TIMES, list(map(Actor, moves, places, strict=True)), noise=0.8)
     live = [event for _, event in watched(shown, away_deg=170) if event.end_s]
     for events in (recorded(shown).attention(away_deg=170), live):
         assert 9.5 < sum(event.end_s - event.start_s for event in events) < 10.5

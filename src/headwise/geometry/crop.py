@@ -109,3 +109,14 @@ def crop(
     if fine == size:
         return warped
     return cv2.resize(warped, (size, size), interpolation=cv2.INTER_AREA)
+
+
+def sketch(image: Array, region: Region, size: int) -> Array:
+    """`crop` from four samples a pixel, whatever the region's size: quicker, and noisier."""
+    a, b, c, d = (side / (2 * size) for side in region.axes())
+    middle = size - 0.5
+    warp = np.array(((a, b, region.x - (a + b) * middle), (c, d, region.y - (c + d) * middle)))
+    far_apart = region.side > 4 * size  # then blending would only fetch twice the rows
+    flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_NEAREST if far_apart else cv2.INTER_LINEAR)
+    sparse = cv2.warpAffine(image, warp, (2 * size,) * 2, None, flags, cv2.BORDER_REPLICATE)
+    return cv2.resize(to_grey(sparse), (size, size), interpolation=cv2.INTER_AREA)

@@ -4,17 +4,16 @@ import math
 from typing import NamedTuple
 
 import cv2
-import numpy as np
 
 from headwise.arrays import Array
 from headwise.frame import Frame
-from headwise.geometry.crop import Region, to_grey
+from headwise.geometry.crop import Region, sketch, to_grey
 
 _CUT_CORRELATION = 0.55
 _PORTRAIT_SIZE = 12
 # Of one minus the correlation. Two strangers in one studio and pose very seldom differ by under
 # 0.05.
-_LEAST_JUMP, _JUMP_OVER_USUAL = 0.03, 3.0
+_LEAST_JUMP, _JUMP_OVER_USUAL, _MOST_USUAL = 0.03, 3.0, 0.2
 
 
 class Scene(NamedTuple):
@@ -47,21 +46,19 @@ class Portrait(NamedTuple):
 
     @classmethod
     def of(cls, picture: Array, region: Region) -> Portrait:
-        # `crop` would read every pixel of the face, which costs a seventh of a tracked frame.
-        size = 2 * _PORTRAIT_SIZE
-        step, reach = region.side / size, region.side * (size - 1) / (2 * size)
-        warp = np.array(((step, 0, region.x - reach), (0, step, region.y - reach)))
-        flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-        sparse = cv2.warpAffine(picture, warp, (size, size), None, flags, cv2.BORDER_REPLICATE)
-        small = cv2.resize(to_grey(sparse), (_PORTRAIT_SIZE,) * 2, interpolation=cv2.INTER_AREA)
-        return cls(_unit(small), region)
+        return cls(_unit(sketch(picture, Region(*region[:3]), _PORTRAIT_SIZE)), region)
+
+    def rescaled(self, region: Region) -> Portrait:
+        """In a picture of another size, where any change may be usual."""
+        return Portrait(self.pixels, region, _MOST_USUAL)
 
     def followed(self, picture: Array, region: Region) -> Portrait:
         new, usual = Portrait.of(picture, region), self.usual_change
         change, most = self._change(new), _LEAST_JUMP + _JUMP_OVER_USUAL * usual
         if change > most:  # it may be the crop that moved
             change = min(change, self._change(Portrait.of(picture, self.region)))
-        return Portrait(new.pixels, region, usual + 0.3 * (min(change, 0.2) - usual), change - most)
+        usual += 0.3 * (min(change, _MOST_USUAL) - usual)
+        return Portrait(new.pixels, region, usual, change - most)
 
     def _change(self, other: Portrait) -> float:
         return 1 - float(self.pixels @ other.pixels)

@@ -12,9 +12,10 @@ from headwise.estimation.pipeline import Sighting
 from headwise.frame import Frame
 from headwise.geometry.regions import coincide
 from headwise.tracking.appearance import Portrait, Scene
+from headwise.tracking.flow import LONGEST_S, Flow
 from headwise.tracking.looks import MOST_SAMPLED_DEG, Looks, same_person_odds
 from headwise.tracking.track import Track
-from headwise.tracking.turning import follow_round, turned_deg
+from headwise.tracking.turning import follow_round, is_plain, turned_deg
 
 DETECT_WITHIN_S, REMEMBER_S = 0.5, 1.5
 _LOST_SEARCH_S, _AT_ONCE_S = 0.1, 0.12
@@ -51,7 +52,7 @@ class Follower:
         now = _Moment(estimator, frame, time_s, Scene.of(frame), cache(frame.in_colour))
         step, self._time_s = time_s - self._time_s, time_s
         self._carry_over(now, step)
-        doubted = self._follow(now)
+        doubted = self._follow(now, frame.depth_mm is None and step <= LONGEST_S)
         if self._search_is_due(time_s, step):
             found = self._search(now)
             again = [d for d in doubted if not any(coincide(d.region, f.region) for f in found)]
@@ -79,21 +80,32 @@ class Follower:
             for track in self.tracks:
                 track.lose(now.time_s, keep_moving=False)
 
-    def _follow(self, now: _Moment) -> list[Sighting]:
-        """Moves the tracks on, and returns the faces that may be somebody else's by now."""
-        followed = {
-            track: seen
-            for track in self.tracks
-            if not track.lost
-            and now.scene.continues(track.scene)
-            and (seen := self._read(now, track))
-        }
+    def _follow(self, now: _Moment, flows: bool) -> list[Sighting]:
+        """Moves the tracks on, and returns the faces that may be somebody else's by now.
+
+        With `flows`, a face that has barely moved is not read again.
+        """
+        followed, flowed = {}, set()
+        for track in self.tracks:
+            if not track.lost and now.scene.continues(track.scene):
+                if track.flow and flows and (seen := track.flow.moved(now.frame, now.time_s)):
+                    flowed.add(track)
+                    followed[track] = seen
+                elif seen := self._read(now, track):
+                    followed[track] = seen
         doubted = self._merged(followed)
         for track in self.tracks:
             if seen := followed.get(track):
+                if track in flowed:  # which shows that it is the same face
+                    track.see(seen, now.time_s, now.scene, track.portrait)
+                    continue
                 portrait = track.portrait.followed(now.frame.pixels, seen.region)
                 if not track.jumped(seen, now.time_s, portrait):
                     track.see(seen, now.time_s, now.scene, portrait)
+                    track.flow = None
+                    if flows and is_plain(seen):
+                        steadied = seen._replace(region=track.expected(now.time_s))
+                        track.flow = Flow(now.frame.pixels, steadied, now.time_s)
                     continue
                 doubted.append(seen)
             if not track.lost:
@@ -165,10 +177,10 @@ class Follower:
 
     def _support(self, now: _Moment, track: Track, seen: Sighting) -> float:
         """None where the face changed from one frame to the next, with nothing to hide it."""
-        at_once = not track.hidden_for(now.time_s) and now.time_s - track.seen_s < _AT_ONCE_S
-        portrait = track.portrait.followed(now.frame.pixels, seen.region)
-        if at_once and track.jumped(seen, now.time_s, portrait):
-            return 0.0
+        if not track.hidden_for(now.time_s) and now.time_s - track.seen_s < _AT_ONCE_S:
+            portrait = track.portrait.followed(now.frame.pixels, seen.region)
+            if track.jumped(seen, now.time_s, portrait):
+                return 0.0
         return _GOING_ON - _FOR_DISTANCE * track.distance(seen.region, now.time_s)
 
     def _start(self, now: _Moment, seen: Sighting, looks: Looks) -> None:

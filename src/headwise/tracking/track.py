@@ -7,6 +7,7 @@ from headwise.estimation.pipeline import Sighting
 from headwise.geometry import rotations
 from headwise.geometry.crop import Region
 from headwise.tracking.appearance import Portrait, Scene
+from headwise.tracking.flow import Flow
 from headwise.tracking.looks import Looks
 
 _VELOCITY_MEMORY_S = 0.12
@@ -31,6 +32,7 @@ class Track:
         self._sampled_noses = [self._nose]
         self.confirmed = sighting.sure  # by the detector
         self.memory = ShapeMemory()
+        self.flow: Flow | None = None
         self._missed_s: float | None = None  # the first frame without them
         self._region, self._vx, self._vy = sighting.region, 0.0, 0.0
 
@@ -54,6 +56,7 @@ class Track:
         self.samples += 1
 
     def lose(self, time_s: float, keep_moving: bool = True) -> None:
+        self.flow = None
         if self._missed_s is None:
             self._missed_s = time_s
         if not keep_moving:
@@ -71,8 +74,8 @@ class Track:
 
         self.sighting = self.sighting._replace(region=scaled(self.sighting.region))
         self._region, self._vx, self._vy = scaled(self._region), self._vx * across, self._vy * down
-        self.portrait = self.portrait._replace(region=self._region, usual_change=0.2)
-        self._sampled_noses = []  # the face may have been stretched
+        self.portrait = self.portrait.rescaled(self._region)
+        self._sampled_noses, self.flow = [], None  # the face may have been stretched
 
     def expected(self, time_s: float) -> Region:
         x, y, side, angle, _ = self._region

@@ -25,6 +25,12 @@ def turned_deg(sighting: Sighting) -> float:
     return math.degrees(math.acos(min(max(sighting.head.line_of_sight_matrix[2, 2], -1), 1)))
 
 
+def is_plain(sighting: Sighting) -> bool:
+    """Whether this is a clear face, with no hand-over in sight."""
+    clear = sighting.sure and sighting.head.face_visible and not sighting.easing
+    return clear and turned_deg(sighting) < _PROFILE_DEG
+
+
 def follow_round(
     estimator: Estimator,
     frame: Frame,
