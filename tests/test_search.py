@@ -79,6 +79,29 @@ def test_confidence_joins_both_networks_and_is_what_is_verified(pose, detector, 
     assert [face.sure for face in faces] == ([confidence > 0.9] if confidence else [])
 
 
+def screened(screen, scores, *candidates):
+    tuning = replace(TUNING, detected_weights=(0, 1, 1, 1))
+    networks = Detector(*candidates), Predictor(scores)
+    return NetworkLocator(*networks, tuning, screen=Predictor(screen))
+
+
+def test_clutter_that_the_screen_drops_never_reaches_the_pose_network():
+    networks = screened({}, {NOWHERE: 0.99}, Candidate(NOWHERE, 0.99))
+    assert search.find_faces(networks, FRAME, None) == []
+    assert networks.predictor.calls == 0
+
+
+def test_the_screen_centres_a_proposal_and_has_a_say_in_its_confidence():
+    networks = screened({ANN: 0.25}, {ANN: 0.9}, Candidate(ANN._replace(x=125), 0.9))
+    (face,) = search.find_faces(networks, FRAME, None)
+    assert face.confidence == pytest.approx(27 / 28)
+    assert networks.predictor.calls == 1
+
+
+def test_a_followed_face_is_not_screened():
+    assert search.follow_face(screened({}, {ANN: 0.9}), FRAME, ANN)
+
+
 @pytest.mark.parametrize(("score", "looks"), [(0.8, 0), (0.95, 1)])
 def test_only_a_strong_candidate_is_examined_inside_a_known_face(score, looks):
     networks = locator({}, Candidate(ANN._replace(side=15), score))

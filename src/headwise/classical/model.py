@@ -69,7 +69,11 @@ class Pipeline:
         }
         archive = Archive(description | about)
         if detector == "network" or "embedding" in self.features:
-            archive.members = {f"{n}.onnx": networks.network(n) for n in ("detector", "pose")}
+            archive.members = {
+                name: content
+                for name, content in networks.members.items()
+                if name in ("detector.onnx", "screen.onnx", "pose.onnx")
+            }
             archive.description["tuning"] = networks.description["tuning"]
         halved = {"components": self.joiner.components.astype(np.float16)}
         archive.add_arrays("joiner", self.joiner._asdict() | halved)

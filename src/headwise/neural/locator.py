@@ -1,4 +1,4 @@
-"""A detector and a pose network working together, on colour or on depth."""
+"""A detector, a screen and a pose network working together, on colour or on depth."""
 
 import math
 from collections.abc import Sequence
@@ -21,6 +21,7 @@ _EFFORT: dict[Origin, tuple[float, int]] = {
     "earlier frame": (1.3, 4),
     "box": (0.15, 9),
 }
+_SCREEN_EFFORT = 3.0, 3
 _BOX_VIEWS, _BOX_ROUNDS, _DOUBTFUL_VIEWS = 10, 2, 4
 
 
@@ -41,8 +42,8 @@ class Tuning:
     min_face: Sequence[float]  # by default: a share of the short side, and its least and most
     min_proposal: float  # of the detector's score
     min_nested_score: float
-    min_first_look: float  # of the pose network's score: less is not worth a second look
-    detected_weights: Sequence[float]  # of `evidence`, for the log odds of a face
+    min_first_look: float  # of the screen's or pose network's score: less ends the looking
+    detected_weights: Sequence[float]  # of a `Reading`'s evidence, for the log odds of a face
     undetected_weights: Sequence[float]  # the same, with no detector's word
     min_confidence: float
     min_undetected_confidence: float
@@ -56,14 +57,13 @@ def log_odds(score: float) -> float:
     return math.log(max(score, 1e-9) / max(1 - score, 1e-9))
 
 
-def evidence(candidate: Candidate, prediction: Prediction) -> tuple[float, ...]:
-    """The terms that `confidence` weighs."""
-    verdict = min(max(log_odds(prediction.score), -12.0), 12.0)
-    return 1.0, verdict, log_odds(candidate.score)
+class Reading(NamedTuple):
+    prediction: Prediction  # the pose network's last word
+    evidence: tuple[float, ...]  # what `confidence` weighs; a detection adds its terms at the end
 
 
 class NetworkLocator:
-    """The detector proposes; the pose network refines the crop, and both judge the face."""
+    """The detector proposes, the screen and the pose network refine, and all judge the face."""
 
     trusts_boxes = False
 
@@ -74,9 +74,10 @@ class NetworkLocator:
         tuning: Tuning,
         sigma: Sigma = Sigma(),  # noqa: B008
         reads: Evidence = "colour",
+        screen: PosePredictor | None = None,
     ) -> None:
         self._detector, self.predictor, self.tuning = detector, predictor, tuning
-        self._sigma, self._reads = sigma, reads
+        self._sigma, self._reads, self._screen = sigma, reads, screen
         self._zooms = [min(max(zoom, 0.5), 4.0) for zoom in tuning.zooms]
         self.min_nested_score = tuning.min_nested_score
         self.min_confidence: dict[Origin, float] = {
@@ -97,32 +98,49 @@ class NetworkLocator:
         return sorted(candidates, key=lambda candidate: -candidate.score)
 
     def refine(self, frame: Frame, candidate: Candidate) -> Face | None:
-        if (prediction := self.predict(frame.pixels, candidate)) is None:
+        if (reading := self.read(frame.pixels, candidate)) is None:
             return None
         tuning = self.tuning
         detected = candidate.origin == "detector"
         weights = tuning.detected_weights if detected else tuning.undetected_weights
-        # Without a detector there is no weight for its score, the last term.
-        odds = sum(
-            w * term for w, term in zip(weights, evidence(candidate, prediction), strict=False)
-        )
-        confidence = 0.5 + 0.5 * math.tanh(odds / 2)
-        return self._face(prediction, confidence, confidence >= tuning.sure_confidence)
+        confidence = 0.5 + 0.5 * math.tanh(math.sumprod(weights, reading.evidence) / 2)
+        return self._face(reading.prediction, confidence, confidence >= tuning.sure_confidence)
 
-    def predict(self, picture: Array, candidate: Candidate) -> Prediction | None:
-        """The pose network's last word on a candidate; None where it sees no face at all."""
-        prediction = self._settled(picture, candidate)
-        return prediction and self._over_views(picture, prediction, candidate.origin)
+    def read(self, picture: Array, candidate: Candidate) -> Reading | None:
+        """What the networks make of a candidate; None where one sees no face at all."""
+        detected, screened = candidate.origin == "detector", None
+        if detected and self._screen:
+            screened = self._looked(self._screen, picture, candidate.region, *_SCREEN_EFFORT)
+            if screened is None:
+                return None
+            candidate = candidate._replace(region=screened.region)
+        if (settled := self._settled(picture, candidate)) is None:
+            return None
+        prediction = self._over_views(picture, settled, candidate.origin)
+        scores = [prediction.score, candidate.score] if detected else [prediction.score]
+        if screened and self._screen:
+            if self._is_doubtful(settled):  # the screen judges best where the crop is right
+                screened = self._screen.predict_views(picture, prediction.region, 2)
+            scores.append(screened.score)
+        return Reading(prediction, (1.0, *(min(max(log_odds(s), -12.0), 12.0) for s in scores)))
+
+    def _is_doubtful(self, prediction: Prediction) -> bool:
+        least, most = self.tuning.doubtful_scores
+        return least < prediction.score < most
 
     def _default_min_face(self, short_side: int) -> float:
         share, least, most = self.tuning.min_face
         return min(max(share * short_side, least), most)
 
     def _settled(self, picture: Array, candidate: Candidate) -> Prediction | None:
+        return self._looked(self.predictor, picture, candidate.region, *_EFFORT[candidate.origin])
+
+    def _looked(
+        self, network: PosePredictor, picture: Array, region: Region, tolerance: float, passes: int
+    ) -> Prediction | None:
         """Crop again where the network says, until it is content."""
-        region, (tolerance, passes) = candidate.region, _EFFORT[candidate.origin]
         for _ in range(passes):
-            prediction = self.predictor.predict(picture, region)
+            prediction = network.predict(picture, region)
             region = prediction.region
             if prediction.score < self.tuning.min_first_look:
                 return None
@@ -134,8 +152,7 @@ class NetworkLocator:
         views = _BOX_VIEWS if origin == "box" else self.tuning.views
         for _ in range(_BOX_ROUNDS * (origin == "box")):  # single crops settle only roughly
             prediction = self.predictor.predict_views(picture, prediction.region, views)
-        least, most = self.tuning.doubtful_scores
-        if origin == "detector" and least < prediction.score < most:
+        if origin == "detector" and self._is_doubtful(prediction):
             views = max(views, _DOUBTFUL_VIEWS)
         if views == 1:
             return prediction

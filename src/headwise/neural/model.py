@@ -1,10 +1,11 @@
-"""`default` and `accurate`: a pair of networks for colour, and a pair for depth."""
+"""`default` and `accurate`: three networks for colour, and two for depth."""
 
 import math
 from dataclasses import replace
 from typing import Literal
 
 from headwise.depth.relief import depth_levels, depth_view
+from headwise.errors import ModelError
 from headwise.frame import Frame
 from headwise.geometry.camera import Camera
 from headwise.geometry.crop import Region, Stretch, crop
@@ -14,6 +15,7 @@ from headwise.neural.format1 import Format1Locator
 from headwise.neural.locator import NetworkLocator, Sigma, Tuning
 from headwise.neural.pose import PosePredictor
 from headwise.neural.runtime import Runtime
+from headwise.neural.screen import screen_of
 from headwise.stages import Face, Pose
 
 Channel = Literal["colour", "depth"]
@@ -21,21 +23,20 @@ _STRETCHED_FROM_DEG, _FADE_DEG = 27.0, 5.0  # off the axis; a 60-degree lens sho
 _CHANNELS = {"colour": ("", grey_levels, crop), "depth": ("depth_", depth_levels, depth_view)}
 
 
-def load_networks(
-    archive: Archive, runtime: Runtime, channel: Channel
-) -> tuple[NetworkDetector, PosePredictor]:
-    prefix, pyramid, view = _CHANNELS[channel]
-    detector, pose = (runtime.load(archive.network(prefix + n)) for n in ("detector", "pose"))
-    return NetworkDetector(detector, pyramid), PosePredictor(pose, view)  # type: ignore[arg-type]
-
-
 def load_locator(archive: Archive, runtime: Runtime, channel: Channel = "colour") -> NetworkLocator:
-    networks, description = load_networks(archive, runtime, channel), archive.description
+    (prefix, pyramid, view), description = _CHANNELS[channel], archive.description
+    detector = NetworkDetector(runtime.load(archive.network(f"{prefix}detector")), pyramid)
+    predictor = PosePredictor(runtime.load(archive.network(f"{prefix}pose")), view)  # type: ignore[arg-type]
     terms = description.get("sigma", {}).get(channel, {})
     sigma = Sigma(**{name: float(value) for name, value in terms.items()})
     if "scores" in description:
-        return Format1Locator(*networks, description, sigma, channel)
-    return NetworkLocator(*networks, Tuning(**description["tuning"][channel]), sigma, channel)
+        return Format1Locator(detector, predictor, description, sigma, channel)
+    content = archive.members.get(f"{prefix}screen.onnx")
+    screen = screen_of(runtime.load(content)) if content else None
+    tuning = Tuning(**description["tuning"][channel])
+    if (len(tuning.undetected_weights), len(tuning.detected_weights)) != (2, 3 + bool(screen)):
+        raise ModelError("its confidence does not have a weight for each of its networks")
+    return NetworkLocator(detector, predictor, tuning, sigma, channel, screen)
 
 
 class NeuralModel:

@@ -67,6 +67,11 @@ class PoseNetwork(nn.Module):
         return self.head(embedding), embedding
 
 
+def small_network() -> PoseNetwork:
+    """For 48 px crops, at a third of the work."""
+    return PoseNetwork(48, (16, 32, 48, 80))
+
+
 class LikenessNetwork(PoseNetwork):
     """The same body, giving the vector that `neural.likeness` compares."""
 

@@ -11,8 +11,9 @@ import numpy as np
 from headwise.geometry.camera import Camera
 from headwise.geometry.placement import Placement
 from headwise.io.archive import Archive, open_archive
-from headwise.neural.locator import NetworkLocator, Tuning
-from headwise.neural.model import load_networks
+from headwise.neural.locator import Tuning
+from headwise.neural.model import load_locator
+from headwise.neural.pose import PosePredictor
 from headwise.neural.runtime import Runtime
 from headwise.research.datasets import Sample
 from headwise.research.synthesis.heads import IctHeads
@@ -32,8 +33,8 @@ _DEFAULT = Tuning(
     min_face=(1 / 17, 12.0, 56.0),
     min_proposal=0.15,
     min_nested_score=0.95,
-    min_first_look=0.08,
-    detected_weights=(0.0, 1.0, 1.0),
+    min_first_look=0.04,
+    detected_weights=(0.0, 1.0, 1.0, 1.0),
     undetected_weights=(0.0, 1.0),
     min_confidence=0.5,
     min_undetected_confidence=0.5,
@@ -41,7 +42,13 @@ _DEFAULT = Tuning(
     doubtful_scores=(0.6, 0.998),
 )
 _ACCURATE = replace(_DEFAULT, zooms=(0.85, 1.2), views=4)
-_DEPTH = replace(_DEFAULT, min_proposal=0.25, min_face=(1 / 15, 12.0, 56.0))
+_DEPTH = replace(
+    _DEFAULT,
+    min_face=(1 / 15, 12.0, 56.0),
+    min_proposal=0.25,
+    min_first_look=0.08,
+    detected_weights=(0.0, 1.0, 1.0),
+)
 # Nearly half of these are faces that the labels lack.
 _COLOUR_FALSE_FINDS = FalseFinds(of_nobody=0.02, of_people=0.02)
 _DEPTH_FALSE_FINDS = FalseFinds(0.0004, 0.0004)  # a rendered scene is a tenth of a frame
@@ -54,7 +61,8 @@ def train_part(part: Part, samples: list[Sample], heads: Path | None, run: Run) 
     training, _ = photo_corpora(samples, run.log)
     run.claim(training, heads)
     if part == "detectors":
-        schedules.train_detectors(training, heads, run)
+        quick, _ = schedules.train_detectors(training, heads, run)
+        schedules.train_screen(training, heads, quick, run)
     elif part == "pose":
         schedules.train_pose(training, heads, run)
     elif heads:
@@ -71,15 +79,16 @@ def build_networks(
     quick, deep = schedules.train_detectors(training, heads, run)
     model.members |= {
         "detector.onnx": quick,
+        "screen.onnx": schedules.train_screen(training, heads, quick, run),
         "pose.onnx": schedules.train_pose(training, heads, run),
     }
-    _, predictor = load_networks(model, Runtime(), "colour")
+    predictor = PosePredictor(Runtime().load(model.network("pose")))
     exact = _rendered_faces(IctHeads(heads)) if heads else []
     model.description["sigma"]["colour"] = fit_sigma(predictor, held_out.faces, exact)._asdict()
     model.description["training"] = {"faces": len(training.faces), "terms": terms}
     data = f"{len(training.faces)} faces and {len(training.scenes)} whole pictures"
     data += ", and the 3D heads" * bool(heads)
-    model.description["networks"] |= _provenance(("detector", "pose"), data, terms, run)
+    model.description["networks"] |= _provenance(("detector", "screen", "pose"), data, terms, run)
     return {
         "default": _variant(model, quick, _DEFAULT, held_out, run),
         "accurate": _variant(model, deep, _ACCURATE, held_out, run),
@@ -88,8 +97,9 @@ def build_networks(
 
 def _variant(model: Archive, detector: bytes, start: Tuning, held_out: Corpus, run: Run) -> Archive:
     variant = Archive(copy.deepcopy(model.description), model.members | {"detector.onnx": detector})
-    locator = NetworkLocator(*load_networks(variant, Runtime(), "colour"), start)
     tuning = variant.description["tuning"]
+    tuning["colour"] = asdict(start)
+    locator = load_locator(variant, Runtime())
     tuning["colour"] = asdict(
         fit_confidence(locator, held_out.scenes, _COLOUR_FALSE_FINDS, run.log)
     )
@@ -105,10 +115,11 @@ def _kept_depth_stage(heads: Path, run: Run) -> Archive:
 
 def _depth_stage(people: People, run: Run) -> Archive:
     detector, pose = schedules.train_depth(people, run)
-    stage = Archive({"kind": "neural"}, {"depth_detector.onnx": detector, "depth_pose.onnx": pose})
+    networks = {"depth_detector.onnx": detector, "depth_pose.onnx": pose}
+    stage = Archive({"kind": "neural", "tuning": {"depth": asdict(_DEPTH)}}, networks)
     seen = run.scaled(schedules.DEPTH_SCENES, 20)
     held_out = rendered_corpus(people, range(seen, seen + 10 + seen // 8), run.log)
-    locator = NetworkLocator(*load_networks(stage, Runtime(), "depth"), _DEPTH)
+    locator = load_locator(stage, Runtime(), "depth")
     sigma = fit_sigma(locator.predictor, held_out.faces, [])._replace(floor_deg=_UNRENDERED_DEG)
     tuning = fit_confidence(locator, held_out.scenes, _DEPTH_FALSE_FINDS, run.log)
     stage.description |= {
@@ -126,10 +137,14 @@ def _provenance(names: tuple[str, ...], data: str, terms: str, run: Run) -> dict
             "data": data,
             "terms": terms,
             "steps": schedules.steps(name, run),
-            "tuned_from_sha256": run.start and sha256(run.start.network(name)).hexdigest(),
+            "tuned_from_sha256": _digest(run.start, schedules.schedule(name, run).tunes),
         }
         for name in names
     }
+
+
+def _digest(model: Archive | None, network: str) -> str | None:
+    return sha256(model.network(network)).hexdigest() if model and network else None
 
 
 def _rendered_faces(heads: IctHeads, count: int = 400) -> list[Face]:

@@ -14,7 +14,7 @@ from headwise.geometry import rotations
 from headwise.geometry.boxes import overlap
 from headwise.geometry.crop import Region
 from headwise.geometry.regions import RegionSet, coincide
-from headwise.neural.locator import NetworkLocator, Sigma, Tuning, evidence, log_odds
+from headwise.neural.locator import NetworkLocator, Sigma, Tuning, log_odds
 from headwise.neural.pose import PosePredictor
 from headwise.research.training.networks.corpus import Face, Scene
 
@@ -56,7 +56,8 @@ def fit_confidence(
     if len({is_face for _, is_face, _ in finds}) < 2:
         return locator.tuning
     terms, is_face, of_people = (np.array(column) for column in zip(*finds, strict=True))
-    detected, undetected = _weights(terms, is_face), _weights(terms[:, :-1], is_face)
+    detected = _weights(terms, is_face)
+    undetected = _weights(terms[:, : len(locator.tuning.undetected_weights)], is_face)
     confidence, least = 0.5 + 0.5 * np.tanh(terms @ detected / 2), 0.5
     for people, share in enumerate(most):
         allowed = int(share * sum(bool(scene.regions) == people for scene in scenes))
@@ -90,14 +91,14 @@ def _finds(locator: NetworkLocator, scene: Scene) -> Iterator[tuple[tuple[float,
     for candidate in locator.detect(Frame(scene.picture), None):
         if taken.holds(candidate.region, candidate.score <= locator.min_nested_score):
             continue
-        prediction = locator.predict(scene.picture, candidate)
-        if prediction is None or taken.holds(region := prediction.region):
+        reading = locator.read(scene.picture, candidate)
+        if reading is None or taken.holds(region := reading.prediction.region):
             continue
         is_face = any(coincide(region, face) for face in scene.regions)
         if is_face:
             taken.add(region)
         if is_face or all(overlap(region.box(), box) <= 0.1 for box in marked):
-            yield evidence(candidate, prediction), is_face
+            yield reading.evidence, is_face
 
 
 def _weights(terms: Array, is_face: Array) -> list[float]:

@@ -20,6 +20,7 @@ from headwise.research.training.networks.corpus import Face, Lottery
 from headwise.research.training.networks.disguises import PosedCrop
 
 SIZE = 48
+_FAR_TURNED = math.cos(math.radians(40))  # rare in photographs, and common in recordings
 
 
 class Portrait(NamedTuple):
@@ -69,7 +70,9 @@ class LikenessBatches:
 
     def __init__(self, portraits: list[Portrait], turner: HeadTurner | None) -> None:
         self._portraits, self._turner = portraits, turner
-        self._lottery = Lottery([portrait.face.weight for portrait in portraits])
+        self._lottery = Lottery(
+            [face.weight * (1 + (face.rotation[2, 2] < _FAR_TURNED)) for face, *_ in portraits]
+        )
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
         drawn = [self._portraits[self._lottery.draw(rng)] for _ in range(count)]
@@ -83,7 +86,7 @@ class LikenessBatches:
     def view(self, face: Face, rng: np.random.Generator) -> Array:
         turned, changed, blur, flip = rng.random(4).tolist()
         picture, region, rotation = face[:3]
-        if self._turner and turned < 0.15:
+        if self._turner and turned < 0.25:
             picture, region, rotation = self._turner.turn(*face[:3], nearby_pose(rotation, rng))
         dx, dy, zoom, tilt = rng.normal(0, (0.017, 0.017, 0.03, 0.05)).tolist()
         side = ZOOM * region.side * math.exp(zoom)

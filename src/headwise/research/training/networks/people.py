@@ -13,7 +13,7 @@ from headwise.research.datasets import Sample
 from headwise.research.synthesis.avatars import load_avatars
 from headwise.research.synthesis.heads import IctHeads
 from headwise.research.synthesis.turning import HeadTurner
-from headwise.research.training.networks.architectures import LikenessNetwork, PoseNetwork
+from headwise.research.training.networks.architectures import LikenessNetwork, small_network
 from headwise.research.training.networks.avatar_faces import avatar_heads
 from headwise.research.training.networks.corpus import Corpus, photo_corpora
 from headwise.research.training.networks.head_batches import (
@@ -30,7 +30,7 @@ from headwise.research.training.networks.people_calibration import (
 )
 from headwise.research.training.networks.run import Run, Schedule
 
-LIKENESS = Schedule(6_000)
+LIKENESS = Schedule(15_000)
 WHOLE_HEAD = Schedule(4_500, {0.35: 0.3, 0.7: 0.3})
 _RENDERS = 16_000
 _HOLD_OUT_PEOPLE = 6  # one in so many
@@ -82,8 +82,7 @@ def train_whole_head(photographs: Corpus, samples: list[Sample], heads: Path, ru
     empty = [scene for scene in corpus.scenes if not scene.regions + scene.ignore] or corpus.scenes
     corpus.renders = avatar_heads(load_avatars(heads), empty, run.scaled(_RENDERS), rng)
     batches = HeadBatches(corpus, faceless_heads(samples), 48)
-    build = partial(PoseNetwork, batches.size, (16, 32, 48, 80))
-    train = partial(run.network, "whole_head", build, batches, WHOLE_HEAD)
+    train = partial(run.network, "whole_head", small_network, batches, WHOLE_HEAD)
     corpus.lookalikes += run.lookalikes("whole_head", corpus.scenes, None)
     for until, fooled in WHOLE_HEAD.pauses.items():
         so_far = PosePredictor(Runtime().load(train(until)), turns=False)

@@ -16,14 +16,15 @@ from headwise.research.training.networks import augment
 from headwise.research.training.networks.corpus import Corpus, Face, Lottery
 from headwise.research.training.networks.disguises import PosedCrop
 
-_EMPTY_SHARE = 0.17
 _RENDERED_SHARE = 0.11
 _TURNED_SHARE = 0.33
-_CUT_OFF_SHARE = 0.11
 _OFF_AXIS_SHARE = 0.18
 _COARSE_SIDE = 36  # more blur would leave nothing of so small a face
 _AGREEMENT_WEIGHT = 0.5
 _MIRROR = torch.tensor(rotations.mirrored(np.ones((3, 3))), dtype=torch.float32)
+
+type Offset = tuple[float, float, float, float]
+"""Of a crop from its face: right and down in sides, log zoom, and twist."""
 
 
 class PoseBatches:
@@ -34,6 +35,9 @@ class PoseBatches:
     """
 
     per_step = 256
+    last_hardness = 0.55  # the end of training is for precision on the clean faces that most are
+    _empty_share, _cut_off_share = 0.17, 0.11
+    _zoom = 1.0  # of what is shown, over the region
     _any_way_up = 0.16  # of rough crops: the detector may be wrong about which way is up
 
     def __init__(self, corpus: Corpus, size: int, turner: HeadTurner | None = None) -> None:
@@ -47,7 +51,7 @@ class PoseBatches:
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
         crops = np.empty((count, 1, self.size, self.size), np.uint8)
         targets = np.zeros((count, 15), np.float32)
-        empty = count - 2 * round(count * (1 - _EMPTY_SHARE) / 2)
+        empty = count - 2 * round(count * (1 - self._empty_share) / 2)
         for row in range(empty):
             crops[row, 0] = self.view(*self._empty_region(rng), rng)[:, :: 1 - 2 * (row % 2)]
         for first in range(empty, count, 2):
@@ -65,8 +69,10 @@ class PoseBatches:
     ) -> Array:
         """A degraded crop, of `face` if it shows one."""
         fill, edge, covered, blur = rng.random(4).tolist()
-        if edge < _CUT_OFF_SHARE:
-            picture, left, top = augment.cut_off(picture, face.region if face else region, rng)
+        subject, coarse = face.region if face else region, region.side < _COARSE_SIDE
+        region = region._replace(side=self._zoom * region.side)
+        if edge < self._cut_off_share:
+            picture, left, top = augment.cut_off(picture, subject, rng)
             region = region._replace(x=region.x - left, y=region.y - top)
             view, covered = crop(picture, region, self.size), 3 * covered
         else:
@@ -81,7 +87,7 @@ class PoseBatches:
             texture = crop(other, anywhere, self.size)
             for _ in range(1 + 2 * (covered < 0.02)):
                 view = augment.cover(view, texture, rng)
-        if region.side < _COARSE_SIDE:
+        if coarse:
             blur += 0.22
         if blur < 0.015:  # far out of focus
             view = cv2.GaussianBlur(view, (0, 0), 2 + 120 * blur)
@@ -117,22 +123,15 @@ class PoseBatches:
     def _example(
         self, face: Face, rng: np.random.Generator, plain: bool
     ) -> tuple[Array, list[float]]:
-        region = face.region
-        rough, flip, twisted, off_axis = rng.random(4).tolist()
-        # Most crops are nearly right, as after one refinement; some are as rough as a user's box.
-        spread = 1.0 if plain or rough < 0.74 else 2.5 if rough < 0.93 else 5.5
-        dx, dy, zoom, tilt = (rng.standard_normal(4) * spread).tolist()
-        tilt *= 0.085
-        if spread > 1 and twisted < self._any_way_up:
-            tilt = rng.uniform(-math.pi, math.pi)
-        x, y = region.to_picture(0.025 * dx, 0.025 * dy)
-        side = region.side * math.exp(0.04 * zoom + 0.025 * (spread - 1))
+        region, (dx, dy, zoom, tilt) = face.region, self._offset(rng, plain)
+        crisp, flip, off_axis = rng.random(3).tolist()
+        (x, y), side = region.to_picture(dx, dy), region.side * math.exp(zoom)
         stretched = not plain and off_axis < _OFF_AXIS_SHARE * self.hardness
         stretch = augment.perspective(rng) if stretched else NO_STRETCH
         seen = Region(x, y, side, region.angle + tilt, stretch)
         if plain:
             view = crop(face.picture, seen, self.size)
-            view = augment.relight(augment.sharpen(view, rng) if rough < 0.5 else view, rng, 0.7)
+            view = augment.relight(augment.sharpen(view, rng) if crisp < 0.5 else view, rng, 0.7)
         else:
             view = self.view(face.picture, seen, rng, face)
         u, v = seen.from_picture(region.x, region.y)
@@ -142,6 +141,15 @@ class PoseBatches:
         trust = 1 / (1 + (face.spread_deg / 3.5) ** 4)
         place = u, v, math.log(region.side / side)
         return view, [*rotation.ravel().tolist(), *place, 1, trust, flip < 0.5]
+
+    def _offset(self, rng: np.random.Generator, plain: bool) -> Offset:
+        """Most crops are nearly right, as after one refinement; some are as rough as a box."""
+        rough, twisted = rng.random(2).tolist()
+        spread = 1.0 if plain or rough < 0.74 else 2.5 if rough < 0.93 else 5.5
+        dx, dy, zoom, tilt = (spread * rng.normal(0, (0.025, 0.025, 0.04, 0.085))).tolist()
+        if spread > 1 and twisted < self._any_way_up:
+            tilt = rng.uniform(-math.pi, math.pi)
+        return dx, dy, zoom + 0.025 * (spread - 1), tilt
 
     def _empty_region(self, rng: np.random.Generator) -> tuple[Array, Region]:
         if self.corpus.lookalikes and rng.random() < 0.88:

@@ -13,6 +13,7 @@ from headwise.geometry.rotations import nearest_rotation
 from headwise.neural.detector import NetworkDetector
 from headwise.neural.pose import PosePredictor
 from headwise.neural.runtime import Network, Runtime
+from headwise.neural.screen import screen_of
 from headwise.research.synthesis.avatars import load_avatars
 from headwise.research.synthesis.heads import IctHeads
 from headwise.research.synthesis.people import People
@@ -21,6 +22,7 @@ from headwise.research.training.networks.architectures import (
     DetectorNetwork,
     PoseNetwork,
     Trainable,
+    small_network,
 )
 from headwise.research.training.networks.avatar_faces import avatar_backs, avatar_faces
 from headwise.research.training.networks.corpus import Corpus, Face
@@ -33,12 +35,16 @@ from headwise.research.training.networks.detector_batches import DetectorBatches
 from headwise.research.training.networks.mining import promote_unclear_faces
 from headwise.research.training.networks.pose_batches import PoseBatches
 from headwise.research.training.networks.run import Batches, Run, Schedule
+from headwise.research.training.networks.screen_batches import ScreenBatches
 
 _POLISH = {
-    "detector": Schedule(8_000, peak_rate=0.2),
+    "detector": Schedule(9_000, peak_rate=0.2),
+    "screen": Schedule(6_500, peak_rate=0.45),
     "pose": Schedule(2_800, peak_rate=0.09),
 }
+_SCREEN = Schedule(9_000, {0.35: 0.15})
 _FROM_SCRATCH = {
+    "screen": _SCREEN,
     "scout": Schedule(1_500),
     "detector": Schedule(54_000, {0.3: 0.0, 0.65: 0.0}),
     "pose": Schedule(44_000, {0.1: 0.04, 0.3: 0.35, 0.55: 0.35, 0.78: 0.3}),
@@ -46,6 +52,7 @@ _FROM_SCRATCH = {
     "depth_pose": Schedule(9_000, {0.35: 0.1, 0.7: 0.1}),
 }
 _TUNING = {
+    "screen": _SCREEN,
     "scout": Schedule(1_000, {}, "detector", 0.4),
     "detector": Schedule(19_000, {0.1: 0.0, 0.5: 0.0}, "detector", 0.5),
     "pose": Schedule(6_500, {0.0: 0.2, 0.45: 0.3}, "pose", 0.2),
@@ -53,8 +60,7 @@ _TUNING = {
     "depth_pose": Schedule(2_000, {0.0: 0.1}, "depth_pose", 0.12),
 }
 DEPTH_SCENES = 10_000
-# The end of training is for precision on the clean faces that most are.
-_LAST_HARDNESS, _LAST_PLAIN_SHARE = 0.55, 0.5
+_LAST_PLAIN_SHARE, _LAST_SIDEWAYS = 0.5, 0.28
 
 
 def schedule(name: str, run: Run) -> Schedule:
@@ -78,9 +84,20 @@ def train_detectors(photographs: Corpus, heads: Path | None, run: Run) -> tuple[
         detector = NetworkDetector(Runtime().load(train(until)))
         corpus.lookalikes += run.lookalikes(f"detector-{until:.0%}", corpus.scenes, detector)
     promote_unclear_faces(corpus, NetworkDetector(Runtime().load(train(stage=1))), run.log)
-    trained = partial(run.trained, "detector", build)
-    polish = partial(run.network, name, trained, DetectorBatches(corpus), _POLISH["detector"])
+    polish = partial(_polished, "detector", build, DetectorBatches(corpus, _LAST_SIDEWAYS), run)
     return polish(), polish(stage=1)
+
+
+def train_screen(photographs: Corpus, heads: Path | None, detector: bytes, run: Run) -> bytes:
+    """On what `detector` proposes."""
+    if done := run.finished("screen_polish"):
+        return done
+    corpus = _with_avatars(photographs, heads, run.scaled(3_000), run)
+    proposer = NetworkDetector(Runtime().load(detector))
+    promote_unclear_faces(corpus, proposer, run.log)
+    batches = ScreenBatches(corpus)
+    _train_predictor("screen", small_network, batches, proposer, screen_of, run)
+    return _polished("screen", small_network, ScreenBatches(corpus, polish=True), run)
 
 
 def train_pose(photographs: Corpus, heads: Path | None, run: Run) -> bytes:
@@ -98,9 +115,8 @@ def train_pose(photographs: Corpus, heads: Path | None, run: Run) -> bytes:
     _train_predictor("pose", PoseNetwork, batches, detector, PosePredictor, run)
     promote_unclear_faces(corpus, detector, run.log)
     batches = PoseBatches(corpus, 64, turner)
-    batches.hardness, batches.plain_share = _LAST_HARDNESS, _LAST_PLAIN_SHARE
-    trained = partial(run.trained, "pose", PoseNetwork)
-    return run.network("pose_polish", trained, batches, _POLISH["pose"])
+    batches.hardness, batches.plain_share = batches.last_hardness, _LAST_PLAIN_SHARE
+    return _polished("pose", PoseNetwork, batches, run)
 
 
 def train_depth(people: People, run: Run) -> tuple[bytes, bytes]:
@@ -110,10 +126,10 @@ def train_depth(people: People, run: Run) -> tuple[bytes, bytes]:
     corpus = rendered_corpus(people, range(run.scaled(DEPTH_SCENES, 20)), run.log)
     content = _train("depth_detector", DetectorNetwork, DepthDetectorBatches(corpus), run)
     detector = NetworkDetector(Runtime().load(content), depth_levels)
-    build = partial(PoseNetwork, 48, (16, 32, 48, 80))
     predictor = partial(PosePredictor, view=depth_view)
     batches = DepthPoseBatches(corpus, 48)
-    return content, _train_predictor("depth_pose", build, batches, detector, predictor, run)
+    pose = _train_predictor("depth_pose", small_network, batches, detector, predictor, run)
+    return content, pose
 
 
 def _train(
@@ -127,6 +143,14 @@ def _train(
     return run.network(name, build, batches, schedule(name, run), until, stage)
 
 
+def _polished(
+    name: str, build: Callable[[], Trainable], batches: Batches, run: Run, stage: int = 0
+) -> bytes:
+    """A last stage of training, from where the first ended."""
+    trained = partial(run.trained, name, build)
+    return run.network(f"{name}_polish", trained, batches, _POLISH[name], stage=stage)
+
+
 def _train_predictor(
     name: str,
     build: Callable[[], PoseNetwork],
@@ -138,14 +162,14 @@ def _train_predictor(
     """With pauses to collect the false faces that still fool it."""
     corpus, train = batches.corpus, partial(_train, name, build, batches, run)
     if run.start:
-        batches.hardness = _LAST_HARDNESS
+        batches.hardness = batches.last_hardness
     corpus.lookalikes += run.lookalikes(name, corpus.scenes, detector)
     easy = len(corpus.lookalikes)
     for until, fooled in schedule(name, run).pauses.items():
         so_far = predictor(Runtime().load(train(until)))
         hard = run.lookalikes(f"{name}-{until:.0%}", corpus.scenes, detector, so_far, fooled)
         corpus.lookalikes += hard * max(2 * easy // max(len(hard), 1), 1)
-    batches.hardness = _LAST_HARDNESS
+    batches.hardness = batches.last_hardness
     return train()
 
 
