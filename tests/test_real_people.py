@@ -1,7 +1,9 @@
 """Ids and turned heads in real recordings, and the training of their networks."""
 
+import numpy as np
 import pytest
 
+import headwise
 from benchmarks import people as measures
 from headwise.arrays import silent
 from headwise.neural.likeness import LikenessOdds
@@ -54,7 +56,14 @@ def test_training_makes_both_networks(data, tmp_path):
     samples = load_dataset(data / "train/scenes_worksites.parquet")[:90]
     run = Run(tmp_path / "run", 0.001, silent)
     model = build_people_model(samples, portraits, data / "heads", run, "Ours.")
-    assert model.description["steps"] == {"likeness": 6, "whole_head": 4}
+    assert model.description["steps"] == {"likeness": 15, "whole_head": 4}
     assert LikenessOdds(**model.description["likeness"]).clear_length > 0
     assert model.arrays("likeness")["whitening"].shape == (128, 128)
     assert 0.5 <= model.description["whole_head"]["min_score"] < 1
+
+
+def test_a_head_that_turns_out_of_the_picture_does_not_seem_to_turn_back(data):
+    table = headwise.track(data / "test/recordings/close_turning_away.mp4").table
+    yaws = table["yaw"][(table.times > 8) & (table.times < 9.7)]
+    assert yaws.min() < -30
+    assert (yaws - np.minimum.accumulate(yaws)).max() < 5

@@ -50,7 +50,7 @@ _DEPTH = replace(
     detected_weights=(0.0, 1.0, 1.0),
 )
 # Nearly half of these are faces that the labels lack.
-_COLOUR_FALSE_FINDS = FalseFinds(of_nobody=0.02, of_people=0.02)
+_COLOUR_FALSE_FINDS = FalseFinds(of_nobody=0.03, of_people=0.02)
 _DEPTH_FALSE_FINDS = FalseFinds(0.0004, 0.0004)  # a rendered scene is a tenth of a frame
 _UNRENDERED_DEG = 2.5  # assumed, for what real heads and sensors have and renders lack
 _RENDERS = "Renders of the 3D heads, with a simulated depth sensor", "Those of the 3D heads alone"

@@ -34,8 +34,8 @@ class DetectorBatches:
 
     per_step = 48
 
-    def __init__(self, corpus: Corpus, sideways_share: float = 0.1) -> None:
-        self.corpus, self._sideways_share = corpus, sideways_share
+    def __init__(self, corpus: Corpus) -> None:
+        self.corpus = corpus
         self._empty = [scene for scene in corpus.scenes if not scene.regions] or corpus.scenes
         self._scenes = Lottery([scene.weight for scene in corpus.scenes])
         self._faces = Lottery(
@@ -81,7 +81,7 @@ class DetectorBatches:
             width * rng.uniform(0.15, 0.85),
             height * rng.uniform(0.15, 0.85),
             max(height, width) * 1.3 / 6 ** rng.random(),
-            self._tilt(rng),
+            _tilt(rng),
         )
         if regions and rng.random() < 0.7:
             face = regions[rng.integers(len(regions))]
@@ -107,13 +107,13 @@ class DetectorBatches:
         if cv2.countNonZero(beyond) > PATCH**2 / 8 and not regions + ignore:
             height, width = clutter.shape
             part = Region(
-                width / 2, height / 2, min(height, width) * rng.uniform(0.5, 1), self._tilt(rng)
+                width / 2, height / 2, min(height, width) * rng.uniform(0.5, 1), _tilt(rng)
             )
             cv2.copyTo(crop(clutter, part, PATCH), beyond, patch)
 
     def _paste(self, patch: Array, placed: list[Placed], rng: np.random.Generator) -> None:
         """Add a face, or a piece of an empty picture so that pasted edges are no clue."""
-        side, angle = _side(rng), self._tilt(rng)
+        side, angle = _side(rng), _tilt(rng)
         size = round(side * rng.uniform(0.95, 1.6))
         left, top = rng.integers(0, PATCH - size + 1, 2).tolist()
         x, y = left + (size - 1) / 2, top + (size - 1) / 2
@@ -154,13 +154,6 @@ class DetectorBatches:
             piece = posed.mask(piece, rng) if worn < 0.14 else posed.hat(piece, rng)
         return piece, region.angle - angle
 
-    def _tilt(self, rng: np.random.Generator) -> float:
-        if (kind := rng.random()) < 0.1:
-            return rng.uniform(-math.pi, math.pi)
-        if kind > 1 - self._sideways_share:  # a camera on its side, or upside down
-            return rng.normal(int(rng.integers(1, 4)) * math.pi / 2, 0.15)
-        return rng.normal(0, 0.5 if kind < 0.2 else 0.13)
-
     def _faceless(self, rng: np.random.Generator) -> tuple[Array, Region] | None:
         if self.corpus.lookalikes and rng.random() < 0.75:
             return self.corpus.lookalikes[rng.integers(len(self.corpus.lookalikes))]
@@ -187,6 +180,14 @@ def _at_edge_of_level(piece: Array, side: float, rng: np.random.Generator) -> Ar
 
 def _side(rng: np.random.Generator) -> float:
     return _FOUND_SIDES[0] * (_FOUND_SIDES[1] / _FOUND_SIDES[0]) ** rng.random()
+
+
+def _tilt(rng: np.random.Generator) -> float:
+    if (kind := rng.random()) < 0.1:
+        return rng.uniform(-math.pi, math.pi)
+    if kind < 0.2:  # a camera on its side, or upside down
+        return rng.normal(int(rng.integers(1, 4)) * math.pi / 2, 0.15)
+    return rng.normal(0, 0.5 if kind < 0.3 else 0.13)
 
 
 @numba.njit(cache=True)

@@ -38,7 +38,7 @@ from headwise.research.training.networks.run import Batches, Run, Schedule
 from headwise.research.training.networks.screen_batches import ScreenBatches
 
 _POLISH = {
-    "detector": Schedule(9_000, peak_rate=0.2),
+    "detector": Schedule(8_000, peak_rate=0.2),
     "screen": Schedule(6_500, peak_rate=0.45),
     "pose": Schedule(2_800, peak_rate=0.09),
 }
@@ -60,7 +60,7 @@ _TUNING = {
     "depth_pose": Schedule(2_000, {0.0: 0.1}, "depth_pose", 0.12),
 }
 DEPTH_SCENES = 10_000
-_LAST_PLAIN_SHARE, _LAST_SIDEWAYS = 0.5, 0.28
+_LAST_PLAIN_SHARE = 0.5
 
 
 def schedule(name: str, run: Run) -> Schedule:
@@ -84,7 +84,7 @@ def train_detectors(photographs: Corpus, heads: Path | None, run: Run) -> tuple[
         detector = NetworkDetector(Runtime().load(train(until)))
         corpus.lookalikes += run.lookalikes(f"detector-{until:.0%}", corpus.scenes, detector)
     promote_unclear_faces(corpus, NetworkDetector(Runtime().load(train(stage=1))), run.log)
-    polish = partial(_polished, "detector", build, DetectorBatches(corpus, _LAST_SIDEWAYS), run)
+    polish = partial(_polished, "detector", build, DetectorBatches(corpus), run)
     return polish(), polish(stage=1)
 
 
