@@ -12,6 +12,12 @@ ZOOM = 0.85  # of the face's region: hair and background say little about who it
 _TELLING_SIDE = 32.0  # in pixels. The network takes the artefacts of smaller faces for features
 
 
+def capped(vectors: Array, length: float) -> Array:
+    """Beyond a clear face's length, more would let two striking faces pass as one."""
+    own = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return vectors * (length / np.maximum(own, length))
+
+
 class LikenessOdds(NamedTuple):
     """From two vectors to the log odds that they show one person. It is fitted with the network."""
 
@@ -22,6 +28,7 @@ class LikenessOdds(NamedTuple):
 
     def of(self, a: Array, b: Array) -> Array:
         """For each row of `a` against each row of `b`."""
+        a, b = capped(a, self.clear_length), capped(b, self.clear_length)
         lengths = np.outer(np.linalg.norm(a, axis=1), np.linalg.norm(b, axis=1))
         return self.alike * (a @ b.T) + self.length * lengths + self.offset
 

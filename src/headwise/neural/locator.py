@@ -119,14 +119,11 @@ class NetworkLocator:
         prediction = self._over_views(picture, settled, candidate.origin)
         scores = [prediction.score, candidate.score] if detected else [prediction.score]
         if screened and self._screen:
-            if self._is_doubtful(settled):  # the screen judges best where the crop is right
+            # Where there is doubt, it is worth asking again now that the crop is right.
+            if settled.score < self.tuning.doubtful_scores[1]:
                 screened = self._screen.predict_views(picture, prediction.region, 2)
             scores.append(screened.score)
         return Reading(prediction, (1.0, *(min(max(log_odds(s), -12.0), 12.0) for s in scores)))
-
-    def _is_doubtful(self, prediction: Prediction) -> bool:
-        least, most = self.tuning.doubtful_scores
-        return least < prediction.score < most
 
     def _default_min_face(self, short_side: int) -> float:
         share, least, most = self.tuning.min_face
@@ -152,7 +149,8 @@ class NetworkLocator:
         views = _BOX_VIEWS if origin == "box" else self.tuning.views
         for _ in range(_BOX_ROUNDS * (origin == "box")):  # single crops settle only roughly
             prediction = self.predictor.predict_views(picture, prediction.region, views)
-        if origin == "detector" and self._is_doubtful(prediction):
+        least, most = self.tuning.doubtful_scores
+        if origin == "detector" and least < prediction.score < most:
             views = max(views, _DOUBTFUL_VIEWS)
         if views == 1:
             return prediction

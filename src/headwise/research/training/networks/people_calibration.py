@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from headwise.arrays import Array, Log
 from headwise.geometry.crop import Region, to_grey
-from headwise.neural.likeness import LikenessOdds, LikenessReader
+from headwise.neural.likeness import LikenessOdds, LikenessReader, capped
 from headwise.neural.pose import PosePredictor
 from headwise.neural.runtime import Network
 from headwise.research.datasets import Label, Sample
@@ -66,9 +66,10 @@ def fit_likeness(
             together += combinations(vectors[:6], 2)
             studio[sample.subject] += vectors if len(vectors) == 1 else []
     people = [[own for own in group.values() if len(own) > 1] for group in (named, studio)]
-    same = [_terms(_pairs(group, True, rng)) for group in people if group]
-    apart = [(_terms(_pairs(g, False, rng)), _FALSE_JOINS) for g in people if len(g) > 1]
-    apart += [(_terms(np.array(together)), _JOINS_IN_PHOTOGRAPHS)] if together else []
+    clear = np.quantile(np.linalg.norm(np.vstack([*named.values()]), axis=1), _UNCLEAR_SHARE)
+    same = [_terms(_pairs(group, True, rng), clear) for group in people if group]
+    apart = [(_terms(_pairs(g, False, rng), clear), _FALSE_JOINS) for g in people if len(g) > 1]
+    apart += [(_terms(np.array(together), clear), _JOINS_IN_PHOTOGRAPHS)] if together else []
     terms = np.concatenate(same), np.concatenate([pairs for pairs, _ in apart])
     is_same = np.repeat((True, False), [len(part) for part in terms])
     fit = LogisticRegression(alpha=0.01, class_weight="balanced").fit(
@@ -79,7 +80,6 @@ def fit_likeness(
     for kind, groups in (("one person", same), ("two people", [pairs for pairs, _ in apart])):
         shares = (f"{np.mean(pairs @ weights + offset > 0):.1%}" for pairs in groups)
         log(f"tracks of {kind} joined: {', '.join(shares)}")
-    clear = np.quantile(np.linalg.norm(np.vstack([*named.values()]), axis=1), _UNCLEAR_SHARE)
     return LikenessOdds(*np.round((*weights, offset, clear), 3).tolist())
 
 
@@ -106,7 +106,8 @@ def _pairs(people: list[list[Array]], same: bool, rng: np.random.Generator) -> A
     return np.array(pairs)
 
 
-def _terms(pairs: Array) -> Array:
+def _terms(pairs: Array, clear_length: float) -> Array:
+    pairs = capped(pairs, clear_length)
     return np.column_stack((pairs.prod(1).sum(1), np.linalg.norm(pairs, axis=2).prod(1)))
 
 
