@@ -98,6 +98,13 @@ def test_the_screen_centres_a_proposal_and_has_a_say_in_its_confidence():
     assert networks.predictor.calls == 1
 
 
+def test_a_face_that_the_screen_misplaces_is_read_from_the_proposal():
+    beside = ANN._replace(x=145)
+    networks = screened({beside: 0.9}, {ANN: 0.99}, Candidate(ANN._replace(x=120), 0.9))
+    networks._screen.predict_views = lambda *_: Prediction(ANN, np.eye(3), 0.05, 0.9, 0.0)
+    assert places(search.find_faces(networks, FRAME, None)) == [100]
+
+
 def test_a_followed_face_is_not_screened():
     assert search.follow_face(screened({}, {ANN: 0.9}), FRAME, ANN)
 

@@ -61,6 +61,11 @@ class Reading(NamedTuple):
     prediction: Prediction  # the pose network's last word
     evidence: tuple[float, ...]  # what `confidence` weighs; a detection adds its terms at the end
 
+    @classmethod
+    def of(cls, prediction: Prediction, *other_scores: float) -> Reading:
+        verdicts = map(log_odds, (prediction.score, *other_scores))
+        return cls(prediction, (1.0, *(min(max(odds, -12.0), 12.0) for odds in verdicts)))
+
 
 class NetworkLocator:
     """The detector proposes, the screen and the pose network refine, and all judge the face."""
@@ -108,22 +113,29 @@ class NetworkLocator:
 
     def read(self, picture: Array, candidate: Candidate) -> Reading | None:
         """What the networks make of a candidate; None where one sees no face at all."""
-        detected, screened = candidate.origin == "detector", None
-        if detected and self._screen:
-            screened = self._looked(self._screen, picture, candidate.region, *_SCREEN_EFFORT)
-            if screened is None:
-                return None
-            candidate = candidate._replace(region=screened.region)
+        if candidate.origin == "detector" and self._screen:
+            return self._read_screened(self._screen, picture, candidate)
         if (settled := self._settled(picture, candidate)) is None:
             return None
         prediction = self._over_views(picture, settled, candidate.origin)
-        scores = [prediction.score, candidate.score] if detected else [prediction.score]
-        if screened and self._screen:
-            # Where there is doubt, it is worth asking again now that the crop is right.
-            if settled.score < self.tuning.doubtful_scores[1]:
-                screened = self._screen.predict_views(picture, prediction.region, 2)
-            scores.append(screened.score)
-        return Reading(prediction, (1.0, *(min(max(log_odds(s), -12.0), 12.0) for s in scores)))
+        return Reading.of(prediction, *[candidate.score] * (candidate.origin == "detector"))
+
+    def _read_screened(
+        self, screen: PosePredictor, picture: Array, candidate: Candidate
+    ) -> Reading | None:
+        if (screened := self._looked(screen, picture, candidate.region, *_SCREEN_EFFORT)) is None:
+            return None
+        settled = self._settled(picture, candidate._replace(region=screened.region))
+        doubtful = settled is None or settled.score < self.tuning.doubtful_scores[1]
+        if doubtful:  # the screen may have misplaced a masked or half-hidden face
+            both = filter(None, (settled, self._settled(picture, candidate)))
+            settled = max(both, key=lambda found: found.score, default=None)
+        if settled is None:
+            return None
+        prediction = self._over_views(picture, settled, candidate.origin)
+        if doubtful:  # and it judges best where the crop is right
+            screened = screen.predict_views(picture, prediction.region, 2)
+        return Reading.of(prediction, candidate.score, screened.score)
 
     def _default_min_face(self, short_side: int) -> float:
         share, least, most = self.tuning.min_face
