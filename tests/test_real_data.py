@@ -33,9 +33,7 @@ def test_aflw2000(data, model, found, mae):
     assert summary["mae"] <= mae
 
 
-@pytest.mark.parametrize(
-    ("model", "mae"), [("default", 2.65), missed("accurate", 2.45, figure="2.47")]
-)
+@pytest.mark.parametrize(("model", "mae"), [("default", 2.65), ("accurate", 2.45)])
 def test_biwi_crops(data, model, mae):
     samples = load_dataset(data / "test/biwi_crops.parquet")[::10]
     summary = headwise.evaluate(samples, model, pad=60).without_offset().summary()
@@ -45,7 +43,7 @@ def test_biwi_crops(data, model, mae):
 
 @pytest.mark.parametrize(
     ("model", "recall"),
-    [missed("default", 0.93, figure="92.9%"), missed("accurate", 0.95, figure="92.4%")],
+    [("default", 0.93), missed("accurate", 0.95, figure="92.4%")],
 )
 def test_fddb(data, model, recall):
     summary = headwise.evaluate(data / "test/fddb_fold1.parquet", model).summary()
@@ -60,7 +58,7 @@ def test_everyday_pictures(data, model):
     assert fddb["found"] >= 0.92
     assert fddb["unmatched_per_picture"] <= 0.05
     assert hard_cases.nobody(data, estimator)["with a head, %"] < 2
-    for measure, least in ((hard_cases.masks, 86), (hard_cases.worksites, 68)):
+    for measure, least in ((hard_cases.masks, 86), (hard_cases.worksites, 73)):
         figures = measure(data, estimator)
         assert figures["found, %"] >= least
         assert figures["false a picture"] <= 0.035
@@ -68,7 +66,13 @@ def test_everyday_pictures(data, model):
 
 @pytest.mark.parametrize(
     ("measure", "least"),
-    [("cut_off", 92), ("upside_down", 91), ("group_photograph", 98), ("looking_down", 97)],
+    [
+        ("cut_off", 92),
+        ("close_up", 90),
+        ("upside_down", 96),
+        ("group_photograph", 98),
+        ("looking_down", 97),
+    ],
 )
 def test_hard_faces_are_found(data, estimator, measure, least):
     assert getattr(hard_cases, measure)(data, estimator)["found, %"] >= least
@@ -83,7 +87,7 @@ def on_its_side(sample, clockwise):
     return replace(sample, load=lambda: frame, labels=[Label(turn @ label.rotation, box)])
 
 
-@pytest.mark.parametrize("model", [missed("default", figure="93.9%"), "accurate"])
+@pytest.mark.parametrize("model", ["default", "accurate"])
 def test_faces_on_their_side(data, model):
     samples = load_dataset(data / "test/aflw2000_half.parquet")[::4]
     turned = [on_its_side(sample, clockwise) for sample in samples for clockwise in (True, False)]

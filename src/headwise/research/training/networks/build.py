@@ -41,7 +41,7 @@ _DEFAULT = Tuning(
     sure_confidence=0.9,
     doubtful_scores=(0.6, 0.998),
 )
-_ACCURATE = replace(_DEFAULT, zooms=(0.85, 1.2), views=4)
+_ACCURATE = replace(_DEFAULT, zooms=(0.85, 1.2), views=10)
 _DEPTH = replace(
     _DEFAULT,
     min_face=(1 / 15, 12.0, 56.0),

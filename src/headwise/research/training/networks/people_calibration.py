@@ -23,7 +23,7 @@ from headwise.research.training.networks.pose_batches import random_region, show
 from headwise.tracking.looks import MOST_SAMPLED_DEG, Looks
 
 _FALSE_JOINS = 0.004  # of pairs of different people
-_JOINS_IN_PHOTOGRAPHS = 0.025  # montages and posters show one person twice
+_JOINS_IN_PHOTOGRAPHS = 0.02  # montages and posters show one person twice
 _PAIRS, _MOST_CROPS = 4000, 8  # of each kind, and in one track
 _UNCLEAR_SHARE = 0.25  # of named faces, which include those in masks and sunglasses
 _NO_ODDS = LikenessOdds(0, 0, 0, 1)
