@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import apart, scene
 
 from benchmarks import tracking
-from headwise import Camera, Tracker
+from headwise import Camera, Estimator, Tracker
 from headwise.frame import Frame
 from headwise.tracking.flow import Flow
 
@@ -60,6 +60,13 @@ def test_a_still_head_is_read_some_eight_times_a_second_and_a_moving_one_always(
     assert readings(estimator, still) == 8
     assert readings(estimator, still, rate=8) == 30
     assert readings(estimator, [scene((160, 120, 110, 3 * n)) for n in range(11)]) == 10
+
+
+def test_another_model_reads_the_face_at_once(estimator):
+    tracker, still = Tracker(estimator), scene((160, 120, 110, 0))
+    assert all(tracker.update(still, n / 30)[0].sigma_deg for n in range(2))
+    tracker.estimator = Estimator("svr")
+    assert tracker.update(still, 2 / 30)[0].sigma_deg is None
 
 
 def test_a_flowed_head_keeps_the_cameras_axes_and_its_position(estimator):

@@ -22,7 +22,7 @@ _LOST_SEARCH_S, _AT_ONCE_S = 0.1, 0.12
 _MOST_DISTANCE = 2.5  # in face sizes, for a lost track to take a face
 # In log odds: for an unclear face going on where a track stopped, and off for each face size.
 _GOING_ON, _FOR_DISTANCE = 7.0, 3.0
-_UNBROKEN = 3.0  # and, clear or not, for a face that changed from frame to frame as faces do
+_UNBROKEN = 2.0  # and, clear or not, for a face that changed from frame to frame as faces do
 _FOR_NOVELTY = 0.12  # for each degree: a face looks like somebody else from a new side
 _SAMPLES_APART_S = (0.15,) * 4 + (0.6,) * 6 + (1.2,)  # by how many a track has
 
@@ -46,13 +46,15 @@ class Follower:
         self._numbers, self._shot = count(), 0
         self._time_s = self._searched_s = -math.inf
         self._size = (0, 0)
+        self._estimator: Estimator | None = None
 
     def step(self, estimator: Estimator, frame: Frame, time_s: float) -> list[Track]:
         """The tracks that are in view in the next frame."""
         now = _Moment(estimator, frame, time_s, Scene.of(frame), cache(frame.in_colour))
         step, self._time_s = time_s - self._time_s, time_s
         self._carry_over(now, step)
-        doubted = self._follow(now, frame.depth_mm is None and step <= LONGEST_S)
+        flows = frame.depth_mm is None and 0 < step <= LONGEST_S and estimator is self._estimator
+        doubted, self._estimator = self._follow(now, flows), estimator
         if self._search_is_due(time_s, step):
             found = self._search(now)
             again = [d for d in doubted if not any(coincide(d.region, f.region) for f in found)]
