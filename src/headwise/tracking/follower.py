@@ -161,9 +161,14 @@ class Follower:
         """Give each face to the lost track that it surely goes on from, or else to a new one."""
         lost = [t for t in self.tracks if t.lost and now.scene.continues(t.scene)]
         waiting = {n: (seen, self._looks(now, seen)) for n, seen in enumerate(faces)}
+        # A profile says nothing of whether it is the face that was seen from the front.
+        telling = {
+            n: looks if turned_deg(seen) <= MOST_SAMPLED_DEG else looks.faceless()
+            for n, (seen, looks) in waiting.items()
+        }
         pairs = [
-            (self._odds(now, track, looks, self._support(now, track, seen)), track, number)
-            for number, (seen, looks) in waiting.items()
+            (self._odds(now, track, telling[n], self._support(now, track, seen)), track, n)
+            for n, (seen, _) in waiting.items()
             for track in lost
             if track.distance(seen.region, now.time_s) < _MOST_DISTANCE
         ]

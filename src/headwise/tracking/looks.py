@@ -62,6 +62,9 @@ class Looks(NamedTuple):
         shrunk = np.linalg.norm(self.face, axis=-1) * self.face_weight
         return self.face * (self.face_length / np.maximum(shrunk, 1e-18))[..., None]
 
+    def faceless(self) -> Looks:
+        return self._replace(face=0 * self.face)
+
     def row(self, index: int | slice | Array) -> Looks:
         return Looks(*(field[index] for field in self))
 

@@ -26,6 +26,7 @@ _FALSE_JOINS = 0.004  # of pairs of different people
 _JOINS_IN_PHOTOGRAPHS = 0.02  # montages and posters show one person twice
 _PAIRS, _MOST_CROPS = 4000, 8  # of each kind, and in one track
 _UNCLEAR_SHARE = 0.25  # of named faces, which include those in masks and sunglasses
+_ODDS_OF_BLANKS = -3.0  # for faces that say nothing, so that their place can decide
 _NO_ODDS = LikenessOdds(0, 0, 0, 1)
 _CLUTTER_TAKEN = 0.005
 _UNLABELLED_DEG = 12.0  # assumed: no real back of a head has a measured pose to fit this to
@@ -75,8 +76,9 @@ def fit_likeness(
     fit = LogisticRegression(alpha=0.01, class_weight="balanced").fit(
         np.concatenate(terms), is_same
     )
-    weights = fit.coef_[0]
-    offset = -max(np.quantile(pairs @ weights, 1 - share) for pairs, share in apart)
+    alike, offset = fit.coef_[0, 0], _ODDS_OF_BLANKS
+    against = (np.quantile((alike * p[:, 0] + offset) / p[:, 1], 1 - share) for p, share in apart)
+    weights = np.array((alike, -max(against)))
     for kind, groups in (("one person", same), ("two people", [pairs for pairs, _ in apart])):
         shares = (f"{np.mean(pairs @ weights + offset > 0):.1%}" for pairs in groups)
         log(f"tracks of {kind} joined: {', '.join(shares)}")
