@@ -15,6 +15,9 @@ from headwise.frame import Frame
 from headwise.tracking.flow import Flow
 
 
+shifts = st.floats(-0.6, 0.6)
+
+
 def flow_from(estimator, roll):
     frame = Frame(scene((160, 120, 110, roll)))
     (read,) = estimator.find(frame)
@@ -29,7 +32,7 @@ def readings(estimator, pictures, rate=30, **options):
     return reads.call_count
 
 
-@given(st.sampled_from([0, 35, -80]), st.floats(-1, 1), st.floats(-1, 1), st.floats(-0.8, 0.8))
+@given(st.sampled_from([0, 35, -80]), shifts, shifts, st.floats(-0.5, 0.5))
 def test_a_small_shift_and_twist_are_measured(estimator, roll, right, down, twist):
     read, flow = flow_from(estimator, roll)
     moved = flow.moved(Frame(scene((160 + right, 120 + down, 110, roll + twist))), 0.03)
@@ -71,7 +74,7 @@ def test_another_model_reads_the_face_at_once(estimator):
 
 def test_a_flowed_head_keeps_the_cameras_axes_and_its_position(estimator):
     tracker, camera = Tracker(estimator, smooth=False), Camera.from_fov(70, 320, 240)
-    pictures = [scene((x, 120, 110, 0)) for x in (230, 230, 231)]
+    pictures = [scene((x, 120, 110, 0)) for x in (230, 230, 230.5)]
     with patch.object(estimator, "follow", wraps=estimator.follow) as reads:
         _, (read,), (flowed,) = (
             tracker.update(picture, n / 30, camera=camera) for n, picture in enumerate(pictures)

@@ -13,7 +13,7 @@ _REST_HZ = 0.2  # the cut-off of a head at rest
 _SPEED_HZ = 1.6  # the cut-off of the speed estimate
 _TURNING_RAD_S = math.radians(7.0)  # each such speed adds to the cut-off, squared
 _MOVING_MM_S = 40.0
-_JUMP_RAD = math.radians(2.5)  # a step that noise does not make opens the filter at once
+_JUMP_RAD = math.radians(1.6)  # a step that noise does not make opens the filter at once
 _LOOK_AHEAD_S, _FORGET_S = 0.5, 60.0
 
 
