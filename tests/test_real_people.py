@@ -18,8 +18,8 @@ def scores(data):
 def test_recordings(scores):
     pooled = scores["all"]
     print(pooled)
-    assert pooled["idf1"] >= 0.91
-    assert pooled["recall"] >= 0.93
+    assert pooled["idf1"] >= 0.92
+    assert pooled["recall"] >= 0.95
     assert pooled["merges"] <= 0.01
     assert pooled["false_per_frame"] <= 0.005
     assert pooled["ids"] <= 52
