@@ -14,7 +14,6 @@ from headwise import Camera, Estimator, Tracker
 from headwise.frame import Frame
 from headwise.tracking.flow import Flow
 
-
 shifts = st.floats(-0.6, 0.6)
 
 
