@@ -23,10 +23,10 @@ def flow_from(estimator, roll):
     return read, Flow(frame.pixels, read, 0.0)
 
 
-def readings(estimator, pictures, rate=30, **options):
+def readings(estimator, pictures, rate=30):
     tracker = Tracker(estimator)
     with patch.object(estimator, "follow", wraps=estimator.follow) as reads:
-        heads = [tracker.update(p, n / rate, **options) for n, p in enumerate(pictures)]
+        heads = [tracker.update(p, n / rate) for n, p in enumerate(pictures)]
     assert all(len(found) == 1 for found in heads)
     return reads.call_count
 

@@ -118,7 +118,9 @@ class NetworkLocator:
         if (settled := self._settled(picture, candidate)) is None:
             return None
         prediction = self._over_views(picture, settled, candidate.origin)
-        return Reading.of(prediction, *[candidate.score] * (candidate.origin == "detector"))
+        if candidate.origin == "detector":
+            return Reading.of(prediction, candidate.score)
+        return Reading.of(prediction)
 
     def _read_screened(
         self, screen: PosePredictor, picture: Array, candidate: Candidate
