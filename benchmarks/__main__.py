@@ -8,7 +8,7 @@ from benchmarks.harness import Bench
 PARTS = {
     part.__name__: part
     for part in (
-        *(models.stills, models.tracking, models.depth, models.crowds),
+        *(models.stills, models.photographs, models.tracking, models.depth, models.crowds),
         *(papers.features, papers.svr, papers.rvm, papers.leave_two_out),
         *(
             commands.startup,

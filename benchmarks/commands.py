@@ -75,6 +75,7 @@ def video(bench):
         compare("one core")
     every, some = (_best("estimate", clip, "-o", table, *rate)[0] for rate in ((), ("--rate", 10)))
     row("the same with `--rate 10`, all cores", some, "s", ("every frame", every))
+    row("`gestures`, the same video", command("gestures", clip)[0], "s")
     short, drawn = bench.video("short.mp4", 1280, 720, 960), bench.scratch / "drawn.mp4"
     took = _best("estimate", short, "--annotate", drawn)[0]
     peer = _best("-y", "-i", short, "-preset", "veryfast", drawn, program=("ffmpeg",))[0]

@@ -133,9 +133,9 @@ def grimaces(data, estimator):
     return {"degrees": np.percentile(abs(later - pitch)[times + 0.1 <= times[-1]], 95)}
 
 
-def _rooms(data):
+def rooms(data, size=(320, 240)):
     samples = load_dataset(data / "test/nobody.parquet")[:40:4]
-    return [cv2.resize(sample.load().image, (320, 240)) for sample in samples]
+    return [cv2.resize(sample.load().image, size) for sample in samples]
 
 
 def _avatar_head(estimator, avatar, room, angles, distance=1100.0, expression=None, light=None):
@@ -148,11 +148,11 @@ def _avatar_head(estimator, avatar, room, angles, distance=1100.0, expression=No
 
 def looking_down(data, estimator):
     """The share found from 40 to 60 degrees, and the slope of read on true pitch from 0 to 60."""
-    rng, rooms, pairs = np.random.default_rng(0), _rooms(data), []
+    rng, backdrops, pairs = np.random.default_rng(0), rooms(data), []
     for avatar in load_avatars(data / "heads", test=True):
         for number, pitch in enumerate((*np.linspace(0, -36, 10), *np.linspace(-40, -60, 21))):
             head = _avatar_head(
-                estimator, avatar, rooms[number % 10], (rng.uniform(-30, 30), pitch, 0)
+                estimator, avatar, backdrops[number % 10], (rng.uniform(-30, 30), pitch, 0)
             )
             pairs.append((pitch, head.pitch if head else np.nan))
     true, read = np.array(pairs).T
@@ -163,7 +163,7 @@ def looking_down(data, estimator):
 
 def expressions(data, estimator):
     """How far each full expression moves pitch, over six avatars at three yaws."""
-    room, moves = _rooms(data)[0], {}
+    room, moves = rooms(data)[0], {}
     for avatar in load_avatars(data / "heads", test=True):
         for yaw in (-20, 0, 20):
             plain = _avatar_head(estimator, avatar, room, (yaw, -5, 0))
@@ -180,10 +180,10 @@ def expressions(data, estimator):
 
 def skin_tones(data, estimator):
     """By the cheeks' lightness (CIE L*): yaw to 75 degrees, 25 to 110 px, dim to bright."""
-    rooms, figures = _rooms(data), {}
+    backdrops, figures = rooms(data), {}
     for avatar in load_avatars(data / "heads", test=True):
         front = Placement(np.eye(3), np.array((0, 0, 1100.0)))
-        flat = avatar.draw(rooms[0], front, _CAMERA, light=Light(ambient=1, direct=0))
+        flat = avatar.draw(backdrops[0], front, _CAMERA, light=Light(ambient=1, direct=0))
         lightness = np.median(cv2.cvtColor(flat, cv2.COLOR_RGB2LAB)[130:142, 135:185, 0]) / 2.55
         rng, found = np.random.default_rng(0), []
         for number in range(100):
@@ -192,7 +192,7 @@ def skin_tones(data, estimator):
             found.append(
                 bool(
                     _avatar_head(
-                        estimator, avatar, rooms[number % 10], angles, distance, light=light
+                        estimator, avatar, backdrops[number % 10], angles, distance, light=light
                     )
                 )
             )

@@ -5,6 +5,7 @@ from itertools import count
 import numpy as np
 
 import headwise
+from benchmarks.hard_cases import rooms
 from benchmarks.harness import each_ms, one_core, row
 from headwise.research.datasets import load_dataset
 
@@ -29,12 +30,28 @@ def stills(bench):
 
 
 @one_core()
+def photographs(bench):
+    """News photographs, with their clutter and small faces, each on a sheet of 450x450."""
+    frames = np.zeros((100, 450, 450, 3), np.uint8)
+    samples = load_dataset(bench.data / "test/fddb_fold1.parquet")[: len(frames)]
+    for frame, sample in zip(frames, samples, strict=True):
+        picture = np.atleast_3d(sample.load().image)[:450, :450]
+        frame[: picture.shape[0], : picture.shape[1]] = picture
+    peer = bench.mediapipe(frames, "still", 10)
+    for name in ("default", "accurate"):
+        ms = each_ms(headwise.Estimator(name).estimate, frames, 3)
+        row(f"`{name}`, an FDDB photograph", ms, "ms", peer)
+
+
+@one_core()
 def tracking(bench):
     frames = bench.frames(640, 480)
     peer = bench.mediapipe(frames + frames[::-1], "video")
     for name in ("default", "accurate", *CLASSICAL):
         ms = _tracked_ms(headwise.Estimator(name), [{"image": frame} for frame in frames])
         row(f"`{name}`, 640x480 tracked", ms, "ms", peer)
+    ms = _tracked_ms(headwise.Estimator(), [{"image": rooms(bench.data, (640, 480))[0]}] * 60)
+    row("`default`, 640x480 tracked, with nobody there", ms, "ms")
     close = bench.frames(640, 480, zoom=1)
     ms = _tracked_ms(headwise.Estimator(), [{"image": frame} for frame in close])
     peer = bench.mediapipe(close + close[::-1], "video")

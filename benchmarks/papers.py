@@ -58,26 +58,27 @@ def features(bench):
         row("`rvm`: features, prediction and deviation", ms, "ms")
 
 
+def _svr_fits(X, Y):
+    settings = {"C": 40, "epsilon": 2}
+    ours, theirs = SupportVectorRegressor(**settings), [SVR(**settings) for _ in range(3)]
+    fit = seconds(lambda: ours.fit(X, Y))
+    peer = seconds(lambda: [svr.fit(X, y) for svr, y in zip(theirs, Y.T, strict=True)])
+    row(f"SVR fit, {X.shape} HOG", fit, "s", ("3 SVRs", peer))
+    return ours, theirs
+
+
 @one_core()
 def svr(bench):
     X, Y = _rows(_biwi(bench, slice(None, None, 6)), Hog())
-    settings, singles = {"C": 40, "epsilon": 2}, X[:60, None]
-    ours, theirs = SupportVectorRegressor(**settings), [SVR(**settings) for _ in range(3)]
     with threadpool_limits(1):
-        fit = seconds(lambda: ours.fit(X, Y))
-        peer = seconds(lambda: [svr.fit(X, y) for svr, y in zip(theirs, Y.T, strict=True)])
-        row(f"SVR fit, {X.shape} HOG", fit, "s", ("3 SVRs", peer))
-        ms = each_ms(ours.predict, singles)
-        peer = each_ms(lambda x: [svr.predict(x) for svr in theirs], singles, 3)
+        ours, theirs = _svr_fits(X, Y)
+        ms = each_ms(ours.predict, X[:60, None])
+        peer = each_ms(lambda x: [svr.predict(x) for svr in theirs], X[:60, None], 3)
         row("SVR, one row", ms, "ms", ("3 SVRs", peer))
-    expected = np.column_stack([svr.predict(X[:200]) for svr in theirs])
-    row("SVR, largest difference from them", abs(ours.predict(X[:200]) - expected).max(), "degrees")
-    X, Y = _rows(_biwi(bench, slice(None, None, 21)), Hog())
-    X = np.hstack((X, X[:, ::-1] ** 2))[:570, :4900]
-    with threadpool_limits(1):
-        fit = seconds(lambda: ours.fit(X, Y[:570]))
-        peer = seconds(lambda: [s.fit(X, y) for s, y in zip(theirs, Y[:570].T, strict=True)])
-    row(f"SVR fit, {X.shape}", fit, "s", ("3 SVRs", peer))
+        expected = np.column_stack([svr.predict(X[:200]) for svr in theirs])
+        largest = abs(ours.predict(X[:200]) - expected).max()
+        row("SVR, largest difference from them", largest, "degrees")
+        _svr_fits(np.hstack((X, X**2))[::3][:570, :4900].copy(), Y[::3][:570])
 
 
 def _beside_fastrvm(who, X, Y):

@@ -15,6 +15,7 @@ from pyarrow import parquet
 from scipy.optimize import linear_sum_assignment
 
 import headwise
+from benchmarks.hard_cases import rooms
 from benchmarks.harness import each_ms, one_core, row, seconds
 from headwise.geometry import rotations
 from headwise.geometry.crop import Region
@@ -137,13 +138,10 @@ def turned_away(data):
 
 def turning_round(data, track=in_hindsight):
     """Each test avatar turns right round in four seconds, before a room."""
-    camera, rooms = (
-        headwise.Camera.from_fov(30, 320, 240),
-        load_dataset(data / "test/nobody.parquet"),
-    )
+    camera, backdrops = headwise.Camera.from_fov(30, 320, 240), rooms(data)
     errors, ids, steps = [], [], []
     for number, avatar in enumerate(load_avatars(data / "heads", test=True)):
-        room = cv2.resize(rooms[4 * number].load().image, (320, 240))
+        room = backdrops[number]
         truth = [rotations.from_euler((yaw * (-1) ** number, 0, 0)) for yaw in range(0, 361, 3)]
         places = [Placement(turn, (0, -20, 1300) - turn @ (0, 0, 80)) for turn in truth]
         results = track([avatar.draw(room, p, camera, torso=p.rotation) for p in places])

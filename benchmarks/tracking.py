@@ -2,15 +2,14 @@
 
 from unittest.mock import patch
 
-import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 import headwise
+from benchmarks.hard_cases import rooms
 from benchmarks.harness import row
 from headwise.geometry import rotations
 from headwise.geometry.placement import Placement
-from headwise.research.datasets import load_dataset
 from headwise.research.synthesis.avatars import load_avatars
 from headwise.tracking import follower
 
@@ -24,9 +23,8 @@ def _wander(rng, steadiness, deviation):
 
 def restless_avatars(data):
     """Noisy pictures at 30 Hz, and true rotations: each test avatar sways and fidgets."""
-    rng, rooms, videos = np.random.default_rng(0), load_dataset(data / "test/nobody.parquet"), []
-    for number, avatar in enumerate(load_avatars(data / "heads", test=True)):
-        room = cv2.resize(rooms[4 * number].load().image, (320, 240))
+    rng, videos = np.random.default_rng(0), []
+    for avatar, room in zip(load_avatars(data / "heads", test=True), rooms(data), strict=False):
         angles = rng.normal(0, (22, 10, 5)) + _wander(rng, 14, 4) + _wander(rng, 3, 0.8)
         necks = np.add((0, 80, rng.uniform(650, 1700)), _wander(rng, 12, 6))
         places = [

@@ -37,6 +37,7 @@ def test_a_small_shift_and_twist_are_measured(estimator, roll, right, down, twis
     moved = flow.moved(Frame(scene((160 + right, 120 + down, 110, roll + twist))), 0.03)
     shift = np.subtract(moved.region[:2], read.region[:2])
     assert shift == pytest.approx((right, down), rel=0.45, abs=0.45)  # some is taken for a turn
+    assert shift @ (right, down) >= 0.3 * (right**2 + down**2) - 0.02 - 0.15 * abs(twist)
     assert np.subtract(moved.head.box, read.head.box) == pytest.approx((*shift, 0, 0))
     assert math.degrees(moved.region.angle - read.region.angle) == pytest.approx(twist, abs=0.35)
     assert apart(moved.head, read.head) < 1.5 * abs(twist) + 0.1 + 0.7 * math.hypot(right, down)

@@ -1,4 +1,5 @@
 from itertools import pairwise
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -35,6 +36,15 @@ def test_the_first_frame_need_not_be_frontal(estimator):
     assert Tracker(estimator).update(scene((160, 120, 100, 50)), 0)[0].roll == pytest.approx(
         50, abs=5
     )
+
+
+def test_an_empty_room_is_searched_twice_a_second_and_a_newcomer_at_once(estimator):
+    rng, room = np.random.default_rng(0), wallpaper(0)
+    frames = [noisy(scene(background=room), rng) for _ in range(40)]
+    frames.append(noisy(scene((250, 60, 24, 0), background=room), rng))
+    with patch.object(estimator, "find", wraps=estimator.find) as searches:
+        assert ids(follow(Tracker(estimator), frames)) == [[]] * 40 + [[0]]
+    assert searches.call_count == 4
 
 
 def test_jitter_on_a_noisy_still(estimator):

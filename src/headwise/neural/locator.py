@@ -1,7 +1,7 @@
 """A detector, a screen and a pose network working together, on colour or on depth."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -51,10 +51,16 @@ class Tuning:
     zooms: Sequence[float] = (1.0,)  # of `min_face`: the detector runs once for each
     views: int = 1
     doubtful_scores: Sequence[float] = (0.0, 0.0)  # a detection between them gets more views
+    # From the scores so far: with less, a proposal is given up at the screen, or after one reading.
+    min_odds_so_far: Sequence[float] = (-99.0, -99.0)
 
 
 def log_odds(score: float) -> float:
     return math.log(max(score, 1e-9) / max(1 - score, 1e-9))
+
+
+def _evidence(*scores: float) -> tuple[float, ...]:
+    return 1.0, *(min(max(log_odds(score), -12.0), 12.0) for score in scores)
 
 
 class Reading(NamedTuple):
@@ -63,8 +69,7 @@ class Reading(NamedTuple):
 
     @classmethod
     def of(cls, prediction: Prediction, *other_scores: float) -> Reading:
-        verdicts = map(log_odds, (prediction.score, *other_scores))
-        return cls(prediction, (1.0, *(min(max(odds, -12.0), 12.0) for odds in verdicts)))
+        return cls(prediction, _evidence(prediction.score, *other_scores))
 
 
 class NetworkLocator:
@@ -125,10 +130,22 @@ class NetworkLocator:
     def _read_screened(
         self, screen: PosePredictor, picture: Array, candidate: Candidate
     ) -> Reading | None:
-        if (screened := self._looked(screen, picture, candidate.region, *_SCREEN_EFFORT)) is None:
+        tuning, (at_screen, at_second_reading) = self.tuning, self.tuning.min_odds_so_far
+
+        def odds(screen_score: float, pose_score: float = 0.5) -> float:
+            terms = _evidence(pose_score, candidate.score, screen_score)
+            return math.sumprod(tuning.detected_weights, terms)
+
+        screened = self._looked(
+            screen, picture, candidate.region, _SCREEN_EFFORT, lambda s: odds(s) > at_screen
+        )
+        if screened is None:
             return None
         settled = self._settled(picture, candidate._replace(region=screened.region))
-        doubtful = settled is None or settled.score < self.tuning.doubtful_scores[1]
+        score = settled.score if settled else tuning.min_first_look
+        if odds(screened.score, score) < at_second_reading:
+            return None
+        doubtful = score < tuning.doubtful_scores[1]
         if doubtful:  # the screen may have misplaced a masked or half-hidden face
             both = filter(None, (settled, self._settled(picture, candidate)))
             settled = max(both, key=lambda found: found.score, default=None)
@@ -144,16 +161,22 @@ class NetworkLocator:
         return min(max(share * short_side, least), most)
 
     def _settled(self, picture: Array, candidate: Candidate) -> Prediction | None:
-        return self._looked(self.predictor, picture, candidate.region, *_EFFORT[candidate.origin])
+        return self._looked(self.predictor, picture, candidate.region, _EFFORT[candidate.origin])
 
     def _looked(
-        self, network: PosePredictor, picture: Array, region: Region, tolerance: float, passes: int
+        self,
+        network: PosePredictor,
+        picture: Array,
+        region: Region,
+        effort: tuple[float, int],
+        hopeful: Callable[[float], bool] = bool,
     ) -> Prediction | None:
-        """Crop again where the network says, until it is content."""
+        """Crop again where the network says, until it is content or its score leaves no hope."""
+        tolerance, passes = effort
         for _ in range(passes):
             prediction = network.predict(picture, region)
             region = prediction.region
-            if prediction.score < self.tuning.min_first_look:
+            if prediction.score < self.tuning.min_first_look or not hopeful(prediction.score):
                 return None
             if prediction.crop_error < tolerance:
                 break

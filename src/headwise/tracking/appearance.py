@@ -10,6 +10,7 @@ from headwise.frame import Frame
 from headwise.geometry.crop import Region, sketch, to_grey
 
 _CUT_CORRELATION = 0.55
+_STIRRING_GREYS = 12
 _PORTRAIT_SIZE = 12
 # Of one minus the correlation. Two strangers in one studio and pose very seldom differ by under
 # 0.05.
@@ -29,11 +30,27 @@ class Scene(NamedTuple):
         return _alike(self.picture, earlier.picture) or _alike(self.depth, earlier.depth)
 
 
-def _thumbnail(pixels: Array | None) -> Array | None:
+class EmptyRoom:
+    """Tells whether a picture of nobody is worth searching again."""
+
+    def __init__(self) -> None:
+        self._last: Array | None = None  # when it last stirred
+
+    def stirred(self, frame: Frame) -> bool:
+        """Depth always has: its noise is as large as a far head."""
+        seen = _thumbnail(frame.image, 4) if frame.depth_mm is None else None
+        last = self._last
+        if not (seen is None or last is None) and cv2.absdiff(seen, last).max() < _STIRRING_GREYS:
+            return False
+        self._last = seen
+        return True
+
+
+def _thumbnail(pixels: Array | None, zoom: int = 1) -> Array | None:
     if pixels is None:
         return None
-    sparse = cv2.resize(pixels, (32, 24), interpolation=cv2.INTER_NEAREST)
-    return cv2.resize(to_grey(sparse), (16, 12), interpolation=cv2.INTER_AREA)
+    sparse = cv2.resize(pixels, (32 * zoom, 24 * zoom), interpolation=cv2.INTER_NEAREST)
+    return cv2.resize(to_grey(sparse), (16 * zoom, 12 * zoom), interpolation=cv2.INTER_AREA)
 
 
 class Portrait(NamedTuple):

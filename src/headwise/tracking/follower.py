@@ -11,7 +11,7 @@ from headwise.estimation.estimator import Estimator
 from headwise.estimation.pipeline import Sighting
 from headwise.frame import Frame
 from headwise.geometry.regions import coincide
-from headwise.tracking.appearance import Portrait, Scene
+from headwise.tracking.appearance import EmptyRoom, Portrait, Scene
 from headwise.tracking.flow import LONGEST_S, Flow
 from headwise.tracking.looks import MOST_SAMPLED_DEG, Looks, same_person_odds
 from headwise.tracking.track import Track
@@ -45,7 +45,7 @@ class Follower:
         self.scene: Scene | None = None
         self._numbers, self._shot = count(), 0
         self._time_s = self._searched_s = -math.inf
-        self._size = (0, 0)
+        self._size, self._room = (0, 0), EmptyRoom()
         self._estimator: Estimator | None = None
 
     def step(self, estimator: Estimator, frame: Frame, time_s: float) -> list[Track]:
@@ -55,7 +55,7 @@ class Follower:
         self._carry_over(now, step)
         flows = frame.depth_mm is None and 0 < step <= LONGEST_S and estimator is self._estimator
         doubted, self._estimator = self._follow(now, flows), estimator
-        if self._search_is_due(time_s, step):
+        if self._search_is_due(now, step):
             found = self._search(now)
             again = [d for d in doubted if not any(coincide(d.region, f.region) for f in found)]
             self._match(now, found + again)
@@ -87,34 +87,32 @@ class Follower:
 
         With `flows`, a face that has barely moved is not read again.
         """
-        followed, flowed = {}, set()
-        for track in self.tracks:
-            if not track.lost and now.scene.continues(track.scene):
-                if track.flow and flows and (seen := track.flow.moved(now.frame, now.time_s)):
-                    flowed.add(track)
-                    followed[track] = seen
-                elif seen := self._read(now, track):
-                    followed[track] = seen
+        going_on = [t for t in self.tracks if not t.lost and now.scene.continues(t.scene)]
+        flowed = {t: t.flow.moved(now.frame, now.time_s) for t in going_on if flows and t.flow}
+        followed = {t: seen for t in going_on if (seen := flowed.get(t) or self._read(now, t))}
         doubted = self._merged(followed)
         for track in self.tracks:
-            if seen := followed.get(track):
-                if track in flowed:  # which shows that it is the same face
-                    track.see(seen, now.time_s, now.scene, track.portrait)
-                    continue
-                portrait = track.portrait.followed(now.frame.pixels, seen.region)
-                if not track.jumped(seen, now.time_s, portrait):
-                    track.see(seen, now.time_s, now.scene, portrait)
-                    track.flow = None
-                    if flows and is_plain(seen):
-                        steadied = seen._replace(region=track.expected(now.time_s))
-                        track.flow = Flow(now.frame.pixels, steadied, now.time_s)
-                    continue
-                doubted.append(seen)
-            if not track.lost:
+            seen = followed.get(track)
+            if seen and flowed.get(track):  # which shows that it is the same face
+                track.see(seen, now.time_s, now.scene, track.portrait)
+            elif not track.lost and not (seen and self._took(now, track, seen, flows)):
+                doubted += [seen] if seen else []
                 self._searched_s = -math.inf
                 track.lose(now.time_s)
         # Only the detector can be sure enough to start a track.
         return [seen._replace(sure=False) for seen in doubted if seen.head.face_visible]
+
+    def _took(self, now: _Moment, track: Track, seen: Sighting, flows: bool) -> bool:
+        """Give a track its new reading, unless the face has changed as a stranger's would."""
+        portrait = track.portrait.followed(now.frame.pixels, seen.region)
+        if track.jumped(seen, now.time_s, portrait):
+            return False
+        track.see(seen, now.time_s, now.scene, portrait)
+        track.flow = None
+        if flows and is_plain(seen):
+            steadied = seen._replace(region=track.expected(now.time_s))
+            track.flow = Flow(now.frame.pixels, steadied, now.time_s)
+        return True
 
     def _read(self, now: _Moment, track: Track) -> Sighting | None:
         expected, elapsed = track.expected(now.time_s), now.time_s - track.seen_s
@@ -134,11 +132,14 @@ class Follower:
                     del followed[b if followed[a].head.face_visible else a]
         return doubted
 
-    def _search_is_due(self, time_s: float, step: float) -> bool:
-        waited, lost = time_s - self._searched_s, sum(track.lost for track in self.tracks)
+    def _search_is_due(self, now: _Moment, step: float) -> bool:
+        waited, lost = now.time_s - self._searched_s, sum(track.lost for track in self.tracks)
+        overdue = waited + step >= self._detect_within_s - 1e-6
+        if not self.tracks:
+            return self._room.stirred(now.frame) or overdue
         if lost == len(self.tracks):
             return True
-        return waited >= _LOST_SEARCH_S if lost else waited + step >= self._detect_within_s - 1e-6
+        return waited >= _LOST_SEARCH_S if lost else overdue
 
     def _search(self, now: _Moment) -> list[Sighting]:
         """The faces that no track is on."""
@@ -167,10 +168,10 @@ class Follower:
             for n, (seen, looks) in waiting.items()
         }
         pairs = [
-            (self._odds(now, track, telling[n], self._support(now, track, seen)), track, n)
+            (self._odds(now, track, telling[n], self._support(now, track, seen, apart)), track, n)
             for n, (seen, _) in waiting.items()
             for track in lost
-            if track.distance(seen.region, now.time_s) < _MOST_DISTANCE
+            if (apart := track.distance(seen.region, now.time_s)) < _MOST_DISTANCE
         ]
         for odds, track, number in sorted(pairs, key=lambda pair: -pair[0]):
             if odds > 0 and track.lost and number in waiting:
@@ -182,13 +183,13 @@ class Follower:
             if seen.sure or self._patient:
                 self._start(now, seen, looks)
 
-    def _support(self, now: _Moment, track: Track, seen: Sighting) -> float:
+    def _support(self, now: _Moment, track: Track, seen: Sighting, distance: float) -> float:
         """None where the face changed from one frame to the next, with nothing to hide it."""
         if not track.hidden_for(now.time_s) and now.time_s - track.seen_s < _AT_ONCE_S:
             portrait = track.portrait.followed(now.frame.pixels, seen.region)
             if track.jumped(seen, now.time_s, portrait):
                 return 0.0
-        return _GOING_ON - _FOR_DISTANCE * track.distance(seen.region, now.time_s)
+        return _GOING_ON - _FOR_DISTANCE * distance
 
     def _start(self, now: _Moment, seen: Sighting, looks: Looks) -> None:
         # This may be a lost track's person after all, and two tracks at once are two people.
