@@ -84,7 +84,8 @@ class Questions:
 
     def people(self, poses: PoseTable) -> Iterator[Row]:
         for name, source in poses.by_source().items():
-            for row in summarise_people(name, source, self.rules, self.min_confidence):
+            gestures = find_gestures(name, source, self.min_confidence)
+            for row in summarise_people(name, source, self.rules, gestures):
                 yield [*row[:2], *rounded(3, *row[2:-1]), row.name]
 
     def pairs(self, poses: PoseTable) -> Iterator[Row]:

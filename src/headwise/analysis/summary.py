@@ -1,6 +1,7 @@
 """One row for each person, and one for each pair who are seen together."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from headwise.analysis.attention.tables import find_attention
 from headwise.analysis.directions import closeness, noses, usual_direction
 from headwise.analysis.gestures.finding import judged_seconds
 from headwise.analysis.gestures.model import KINDS
-from headwise.analysis.gestures.tables import find_gestures
+from headwise.analysis.gestures.tables import RecordedGesture
 from headwise.analysis.movement import Speeds, angular_speeds, synchrony
 from headwise.analysis.presence import Sightings, sightings
 from headwise.analysis.series import rising
@@ -93,10 +94,10 @@ class PairSummary(NamedTuple):
 
 
 def summarise_people(
-    name: str, source: PoseTable, rules: Rules, min_confidence: float | None = None
+    name: str, source: PoseTable, rules: Rules, gestures: Iterable[RecordedGesture]
 ) -> list[PersonSummary]:
     people, names, rows = source.by_person(), names_of(source), []
-    counts = Counter((g.track_id, g.gesture) for g in find_gestures(name, source, min_confidence))
+    counts = Counter((g.track_id, g.gesture) for g in gestures)
     aways: dict[int, list[Event]] = defaultdict(list)
     for event in find_attention(name, source, rules, looks=False):
         if event.event == "away":

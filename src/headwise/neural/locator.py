@@ -145,7 +145,7 @@ class NetworkLocator:
         score = settled.score if settled else tuning.min_first_look
         if odds(screened.score, score) < at_second_reading:
             return None
-        doubtful = score < tuning.doubtful_scores[1]
+        doubtful = settled is None or score < tuning.doubtful_scores[1]
         if doubtful:  # the screen may have misplaced a masked or half-hidden face
             both = filter(None, (settled, self._settled(picture, candidate)))
             settled = max(both, key=lambda found: found.score, default=None)

@@ -219,7 +219,7 @@ def _flags(name: str, cells: Sequence[Any], lines: Sequence[int]) -> Array:
 
 def _numbers(name: str, cells: Sequence[Any], lines: Sequence[int]) -> Array:
     try:
-        return np.array([None if cell == "" else cell for cell in cells], float)
+        return np.array([None if c == "" else c for c in cells] if "" in cells else cells, float)
     except ValueError, TypeError:
         pass
     numbers = np.full(len(cells), np.nan)

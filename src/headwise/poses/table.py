@@ -275,11 +275,15 @@ def _as_slice(rows: Array) -> Array | slice:
 def _sources(table: PoseTable) -> Iterator[tuple[str, Array]]:
     frames, ids, still = table["frame"], table["track_id"], np.isnan(table.times)
     names: dict[str, int] = {}
-    codes = np.array([names.setdefault(name, len(names)) for name in table["source"]], int)
-    groups = dict(zip(names, _groups(codes), strict=True))
+    cells = table["source"]
+    starts = np.flatnonzero(np.append(True, cells[1:] != cells[:-1])[: len(cells)])
+    codes = np.array([names.setdefault(name, len(names)) for name in cells[starts]], int)
+    groups = dict(
+        zip(names, _groups(codes.repeat(np.diff(starts, append=len(cells)))), strict=True)
+    )
     for name, rows in _with_sequences_joined(groups, frames, still).items():
         pairs = frames[rows] * (ids[rows].max() + 2) + ids[rows]
-        if still[rows[0]] or len(np.unique(pairs)) == len(rows):
+        if still[rows[0]] or np.diff(np.sort(pairs)).all():
             yield name, rows
         else:
             restarts = np.flatnonzero(np.diff(frames[rows]) < 0) + 1

@@ -240,10 +240,15 @@ class Recording:
             UsageError: a number is out of range, or the recording holds only stills.
         """
         from headwise.analysis.attention.rules import Rules
+        from headwise.analysis.gestures.tables import find_gestures
         from headwise.analysis.summary import summarise_people
 
         rules = Rules.checked(away_deg, away_after, neutral)
-        return [row for v in self._videos() for row in summarise_people(*v, rules, min_confidence)]
+        return [
+            row
+            for video in self._videos()
+            for row in summarise_people(*video, rules, find_gestures(*video, min_confidence))
+        ]
 
     def pairs(self) -> list["PairSummary"]:
         """Measure mutual looking, and the synchrony of movement.

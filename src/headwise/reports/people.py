@@ -92,14 +92,15 @@ def describe_people(
     name: str, source: PoseTable, rules: Rules, min_confidence: float | None
 ) -> dict[int, Person]:
     seen, tables, names = presence(source), source.by_person(), names_of(source)
-    summaries = {row.track_id: row for row in summarise_people(name, source, rules, min_confidence)}
+    gestures = find_gestures(name, source, min_confidence)
+    summaries = {row.track_id: row for row in summarise_people(name, source, rules, gestures)}
     people = {
         who: Person(
             who, names.get(who, unnamed(who).capitalize()), poses, seen[who], summaries[who]
         )
         for who, poses in tables.items()
     }
-    for found in find_gestures(name, source, min_confidence):
+    for found in gestures:
         size = f"{plural(found.cycles, 'cycle')} of {fixed(found.amplitude_deg)}°"
         detail = f"{size}, confidence {found.confidence:.2f}"
         episode = Episode(found.start_s, found.end_s, found.gesture, found.gesture, detail)
