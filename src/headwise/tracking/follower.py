@@ -25,6 +25,7 @@ _GOING_ON, _FOR_DISTANCE = 7.0, 3.0
 _UNBROKEN = 2.0  # and, clear or not, for a face that changed from frame to frame as faces do
 _FOR_NOVELTY = 0.12  # for each degree: a face looks like somebody else from a new side
 _SAMPLES_APART_S = (0.15,) * 4 + (0.6,) * 6 + (1.2,)  # by how many a track has
+_NEW_VIEW_DEG = 14.0  # which is worth a sample sooner
 
 
 class _Moment(NamedTuple):
@@ -203,11 +204,7 @@ class Follower:
         """Add a clear crop to each track now and then, and end one whose face has changed."""
         for track in list(self.tracks):
             seen = track.sighting
-            if (
-                track.lost
-                or now.time_s - track.sampled_s < _SAMPLES_APART_S[: track.samples + 1][-1]
-                or turned_deg(seen) > MOST_SAMPLED_DEG
-            ):
+            if track.lost or not _sample_is_due(track, now.time_s):
                 continue
             # A face that overlaps another may be showing part of that one.
             others = (t for t in self.tracks if t is not track and not t.lost)
@@ -229,3 +226,11 @@ class Follower:
     def _odds(self, now: _Moment, track: Track, looks: Looks, support: float) -> float:
         first, second = Looks.stacked([track.looks]), Looks.stacked([looks])
         return same_person_odds(first, second, now.estimator.likeness_odds, support).item()
+
+
+def _sample_is_due(track: Track, time_s: float) -> bool:
+    waited = time_s - track.sampled_s
+    if waited < _SAMPLES_APART_S[0] or turned_deg(track.sighting) > MOST_SAMPLED_DEG:
+        return False
+    usual_s = _SAMPLES_APART_S[: track.samples + 1][-1]
+    return waited >= usual_s or track.novelty_deg() > _NEW_VIEW_DEG
