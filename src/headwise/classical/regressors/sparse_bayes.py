@@ -6,7 +6,7 @@ any number of rows. Arrays carry the output on their first axis.
 """
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from headwise.arrays import Array
 
@@ -44,7 +44,10 @@ class SparseBayes:
         self._covariance = self.roots.swapaxes(1, 2) @ self.roots
         pull = self.beta * self._projections[:, self.active]
         self.mean = np.einsum("kij,kj->ki", self._covariance, pull)
-        explained = np.array([np.square(root @ cross).sum(0) for root in self.roots])
+        whitened = (
+            blas.dtrmm(1.0, root, cross.T, side=1, lower=1, trans_a=1) for root in self.roots
+        )
+        explained = np.array([np.einsum("ij,ij->i", part, part) for part in whitened])
         self._sparsity = self.beta - self.beta**2 * explained
         self._quality = self.beta * (self._projections - self.mean @ cross)
 
@@ -94,9 +97,10 @@ class SparseBayes:
         self._sparsity -= variance * novelty**2
         self._quality -= mean * novelty
         direction = np.append(-overlap, np.ones_like(mean), axis=1)
-        covariance = (variance * direction)[:, :, None] * direction[:, None]
-        covariance[:, :count, :count] += self._covariance
+        covariance = np.zeros((len(mean), count + 1, count + 1))
+        covariance[:, :count, :count] = self._covariance
         self._covariance = covariance
+        self._add_to_covariance(variance, direction)
         self.mean = np.append(self.mean, np.zeros_like(mean), axis=1) + mean * direction
         self._active_gram[count] = self._gram[candidate]
         self.active, self._alpha = np.append(self.active, candidate), np.append(self._alpha, alpha)
@@ -110,7 +114,7 @@ class SparseBayes:
         effect = self.beta * (column @ self._active_gram[:count])
         self._sparsity += kappa * effect**2
         self._quality += kappa * mean * effect
-        self._covariance -= (kappa * column)[:, :, None] * column[:, None]
+        self._add_to_covariance(-kappa, column)
         self.mean -= kappa * mean * column
         if prior_variance > 0:
             self._alpha[place] = 1 / prior_variance
@@ -125,6 +129,11 @@ class SparseBayes:
             self.mean[:, order],
         )
         self._covariance = self._covariance.take(order, 1).take(order, 2)
+
+    def _add_to_covariance(self, weights: Array, vectors: Array) -> None:
+        """A weighted outer product for each output, in place."""
+        for matrix, weight, vector in zip(self._covariance, weights[:, 0], vectors, strict=True):
+            blas.dger(weight, vector, vector, a=matrix.T, overwrite_a=True)
 
 
 def _inverse_root(matrix: Array) -> Array:
