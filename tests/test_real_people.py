@@ -35,7 +35,7 @@ def test_same_person(data):
 
 
 def test_turned_away(data):
-    assert measures.turned_away(data)["within 45 degrees, %"] >= 72
+    assert measures.turned_away(data)["within 45 degrees, %"] >= 85
 
 
 def test_an_avatar_turns_right_round(data):
@@ -56,7 +56,7 @@ def test_training_makes_both_networks(data, tmp_path):
     samples = load_dataset(data / "train/scenes_worksites.parquet")[:90]
     run = Run(tmp_path / "run", 0.001, silent)
     model = build_people_model(samples, portraits, data / "heads", run, "Ours.")
-    assert model.description["steps"] == {"likeness": 15, "whole_head": 4}
+    assert model.description["steps"] == {"likeness": 15, "whole_head": 7}
     assert LikenessOdds(**model.description["likeness"]).clear_length > 0
     assert model.arrays("likeness")["whitening"].shape == (128, 128)
     assert 0.5 <= model.description["whole_head"]["min_score"] < 1

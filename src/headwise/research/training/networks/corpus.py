@@ -35,6 +35,10 @@ class Face(NamedTuple):
     twin: Array | None = None  # the same picture with another expression
     weight: float = 1.0  # how often it is drawn
 
+    @property
+    def has_surroundings(self) -> bool:
+        return min(self.picture.shape) > 1.3 * self.region.side
+
 
 class Scene(NamedTuple):
     """A picture in which every face is either listed or lies in a region to ignore."""

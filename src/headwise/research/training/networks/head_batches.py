@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from torch import Tensor
 
 from headwise.arrays import Array
 from headwise.geometry import rotations
@@ -16,9 +17,10 @@ from headwise.neural.whole_head import region_of_head_box
 from headwise.research.datasets import Sample
 from headwise.research.training.networks.corpus import Corpus, Face
 from headwise.research.training.networks.disguises import PosedCrop
-from headwise.research.training.networks.pose_batches import PoseBatches
+from headwise.research.training.networks.pose_batches import PoseBatches, rotations_of
 
-_RENDERED_SHARE, _FACELESS_SHARE = 0.6, 0.11
+_RENDERED_SHARE, _FACELESS_SHARE = 0.55, 0.22
+_MOST_FACING = 0.2  # the cosine from the line of sight, beyond which a face would have been found
 _LEAST_HEAD_PX = 28
 
 
@@ -30,6 +32,15 @@ class HeadBatches(PoseBatches):
     def __init__(self, corpus: Corpus, faceless: list[Face], size: int) -> None:
         super().__init__(corpus, size)
         self.faceless, self.hardness = faceless, 0.5
+
+    def _losses(self, outputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
+        """A faceless head has no pose, but it does not face the camera.
+
+        Without this, whatever looks like a photograph and not a render is read as frontal.
+        """
+        unposed = (targets[:, 12] > 0) & (targets[:, 13] == 0)
+        facing = (rotations_of(outputs)[:, 2, 2] - _MOST_FACING).relu()
+        return super()._losses(outputs, targets) | {"facing": (facing * unposed).mean()}
 
     def _pair(self, rng: np.random.Generator) -> list[Face]:
         kind, renders = rng.random(), self.corpus.renders
@@ -51,7 +62,7 @@ def as_heads(photographs: Corpus) -> Corpus:
     shown = [
         face
         for face in photographs.faces
-        if math.isfinite(face.spread_deg) and min(face.picture.shape) > 1.3 * face.region.side
+        if math.isfinite(face.spread_deg) and face.has_surroundings
     ]
     heads = [
         face._replace(

@@ -31,7 +31,7 @@ from headwise.research.training.networks.people_calibration import (
 from headwise.research.training.networks.run import Run, Schedule
 
 LIKENESS = Schedule(15_000)
-WHOLE_HEAD = Schedule(4_500, {0.35: 0.3, 0.7: 0.3})
+WHOLE_HEAD = Schedule(7_000, {0.35: 0.3, 0.7: 0.3})
 _RENDERS = 16_000
 _HOLD_OUT_PEOPLE = 6  # one in so many
 

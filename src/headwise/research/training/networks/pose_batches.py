@@ -25,6 +25,7 @@ _MIRROR = torch.tensor(rotations.mirrored(np.ones((3, 3))), dtype=torch.float32)
 
 type Offset = tuple[float, float, float, float]
 """Of a crop from its face: right and down in sides, log zoom, and twist."""
+type Example = tuple[Array, list[float]]
 
 
 class PoseBatches:
@@ -55,14 +56,15 @@ class PoseBatches:
         for row in range(empty):
             crops[row, 0] = self.view(*self._empty_region(rng), rng)[:, :: 1 - 2 * (row % 2)]
         for first in range(empty, count, 2):
-            plain = bool(self.plain_share) and rng.random() < self.plain_share
-            pair = [self.corpus.faces[self._faces.draw(rng)]] * 2 if plain else self._pair(rng)
-            for row, face in enumerate(pair, first):
-                crops[row, 0], targets[row] = self._example(face, rng, plain)
+            for row, example in enumerate(self._examples(rng), first):
+                crops[row, 0], targets[row] = example
         return crops, targets
 
     def losses(self, network: nn.Module, inputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
-        return _losses(network, inputs, targets)
+        return self._losses(network(inputs)[0], targets)
+
+    def _losses(self, outputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
+        return _losses(outputs, targets)
 
     def view(
         self, picture: Array, region: Region, rng: np.random.Generator, face: Face | None = None
@@ -106,10 +108,18 @@ class PoseBatches:
         change = posed.mask if kind < 0.06 else posed.hat if kind < 0.095 else posed.grimace
         return change(view, rng)
 
+    def _examples(self, rng: np.random.Generator) -> list[Example]:
+        plain = bool(self.plain_share) and rng.random() < self.plain_share
+        pair = [self.corpus.faces[self._faces.draw(rng)]] * 2 if plain else self._pair(rng)
+        return [self._example(face, rng, plain) for face in pair]
+
+    def _twins(self, rng: np.random.Generator) -> list[Face]:
+        face = self.corpus.renders[rng.integers(len(self.corpus.renders))]
+        return [face, face._replace(picture=face.twin)]  # type: ignore[arg-type]
+
     def _pair(self, rng: np.random.Generator) -> list[Face]:
         if self.corpus.renders and rng.random() < _RENDERED_SHARE:
-            face = self.corpus.renders[rng.integers(len(self.corpus.renders))]
-            return [face, face._replace(picture=face.twin)]  # type: ignore[arg-type]
+            return self._twins(rng)
         face = self.corpus.faces[self._faces.draw(rng)]
         return [self._maybe_turned(face, rng) for _ in range(2)]
 
@@ -120,9 +130,7 @@ class PoseBatches:
             return Face(*turned, face.spread_deg)
         return face
 
-    def _example(
-        self, face: Face, rng: np.random.Generator, plain: bool
-    ) -> tuple[Array, list[float]]:
+    def _example(self, face: Face, rng: np.random.Generator, plain: bool) -> Example:
         region, (dx, dy, zoom, tilt) = face.region, self._offset(rng, plain)
         crisp, flip, off_axis = rng.random(3).tolist()
         (x, y), side = region.to_picture(dx, dy), region.side * math.exp(zoom)
@@ -177,13 +185,16 @@ def shows(region: Region, face: Region) -> bool:
     return distance < 0.6 * max(region.side, face.side) and 0.5 < region.side / face.side < 3
 
 
-def _losses(network: nn.Module, crops: Tensor, targets: Tensor) -> dict[str, Tensor]:
-    outputs, _ = network(crops)
+def rotations_of(outputs: Tensor) -> Tensor:
+    across = functional.normalize(outputs[:, :3])
+    forward = functional.normalize(torch.linalg.cross(across, outputs[:, 3:6]))
+    return torch.stack((across, torch.linalg.cross(forward, across), forward), 2)
+
+
+def _losses(outputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
     is_face = targets[:, 12]
     face, truth = outputs[is_face > 0], targets[is_face > 0]
-    across = functional.normalize(face[:, :3])
-    forward = functional.normalize(torch.linalg.cross(across, face[:, 3:6]))
-    rotation = torch.stack((across, torch.linalg.cross(forward, across), forward), 2)
+    rotation = rotations_of(face)
     label, trust, mirrored = truth[:, :9].view(-1, 3, 3), truth[:, 13], truth[:, 14] > 0
     # For small errors the chord is sqrt(2) times the angle in radians.
     chord = (rotation - label).flatten(1).norm(dim=1)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from torch import Tensor, nn
+from torch import Tensor
 
 from headwise.arrays import Array
 from headwise.geometry.crop import Region
@@ -25,14 +25,14 @@ class ScreenBatches(PoseBatches):
         self._any_way_up, unclear_weight = (0.3, 2.5) if polish else (0.2, 1.0)
 
         def weighted(face: Face) -> Face:
-            tight = min(face.picture.shape) < 1.3 * face.region.side
+            tight = not face.has_surroundings
             weight = _TIGHT_WEIGHT**tight * unclear_weight ** math.isinf(face.spread_deg)
             return face._replace(weight=weight * face.weight)
 
         super().__init__(replace(corpus, faces=list(map(weighted, corpus.faces))), 48)
 
-    def losses(self, network: nn.Module, inputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
-        named = super().losses(network, inputs, targets)
+    def _losses(self, outputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
+        named = super()._losses(outputs, targets)
         return {"rotation": named["rotation"], "region": named["region"], "face": 2 * named["face"]}
 
     def view(
