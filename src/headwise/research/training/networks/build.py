@@ -52,6 +52,8 @@ _DEPTH = replace(
 # Nearly half of these are faces that the labels lack.
 _COLOUR_FALSE_FINDS = FalseFinds(of_nobody=0.03, of_people=0.02)
 _DEPTH_FALSE_FINDS = FalseFinds(0.0004, 0.0004)  # a rendered scene is a tenth of a frame
+# These lose one held-out face in 250, and spare five in six of the readings of clutter.
+_MIN_ODDS_SO_FAR = (-5.25, -5.0)
 _UNRENDERED_DEG = 2.5  # assumed, for what real heads and sensors have and renders lack
 _RENDERS = "Renders of the 3D heads, with a simulated depth sensor", "Those of the 3D heads alone"
 
@@ -77,10 +79,11 @@ def build_networks(
     run.claim(training, heads)
     model = _kept_depth_stage(heads, run) if heads else open_archive("default")
     quick, deep = schedules.train_detectors(training, heads, run)
+    pose = schedules.train_pose(training, heads, run)
     model.members |= {
         "detector.onnx": quick,
         "screen.onnx": schedules.train_screen(training, heads, quick, run),
-        "pose.onnx": schedules.train_pose(training, heads, run),
+        "pose.onnx": schedules.steady_pose(training, heads, quick, pose, run),
     }
     predictor = PosePredictor(Runtime().load(model.network("pose")))
     exact = _rendered_faces(IctHeads(heads)) if heads else []
@@ -100,9 +103,8 @@ def _variant(model: Archive, detector: bytes, start: Tuning, held_out: Corpus, r
     tuning = variant.description["tuning"]
     tuning["colour"] = asdict(start)
     locator = load_locator(variant, Runtime())
-    tuning["colour"] = asdict(
-        fit_confidence(locator, held_out.scenes, _COLOUR_FALSE_FINDS, run.log)
-    )
+    fitted = fit_confidence(locator, held_out.scenes, _COLOUR_FALSE_FINDS, run.log)
+    tuning["colour"] = asdict(replace(fitted, min_odds_so_far=_MIN_ODDS_SO_FAR))
     tuning["depth"]["views"] = start.views
     return variant
 
