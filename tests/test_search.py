@@ -108,7 +108,9 @@ def test_a_face_that_the_screen_misplaces_is_read_from_the_proposal():
 @pytest.mark.parametrize(("screen", "pose", "looks"), [(0.1, 0.9, 0), (0.3, 0.2, 1), (0.3, 0.9, 2)])
 def test_a_proposal_is_given_up_once_its_scores_leave_no_hope(screen, pose, looks):
     networks = screened({ANN: screen}, {ANN: pose}, Candidate(ANN, 0.25))
-    networks.tuning = replace(networks.tuning, doubtful_scores=(1, 0.99), min_odds_so_far=(-3, -2))
+    networks.tuning = replace(
+        networks.tuning, doubtful_scores=(1, 0.99), min_odds_so_far=(-9, -3, -2, -2)
+    )
     search.find_faces(networks, FRAME, None)
     assert networks.predictor.calls == looks
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from headwise.arrays import Array
@@ -51,8 +52,8 @@ class Tuning:
     zooms: Sequence[float] = (1.0,)  # of `min_face`: the detector runs once for each
     views: int = 1
     doubtful_scores: Sequence[float] = (0.0, 0.0)  # a detection between them gets more views
-    # From the scores so far: with less, a proposal is given up at the screen, or after one reading.
-    min_odds_so_far: Sequence[float] = (-99.0, -99.0)
+    # With less, a proposal is given up: during and after screening, during and after reading.
+    min_odds_so_far: Sequence[float] = (-99.0,) * 4
 
 
 def log_odds(score: float) -> float:
@@ -130,29 +131,40 @@ class NetworkLocator:
     def _read_screened(
         self, screen: PosePredictor, picture: Array, candidate: Candidate
     ) -> Reading | None:
-        tuning, (at_screen, at_second_reading) = self.tuning, self.tuning.min_odds_so_far
+        """The evidence is weighed as it comes, so that clutter is given up early."""
+        tuning = self.tuning
+        while_screening, once_screened, while_reading, once_read = tuning.min_odds_so_far
 
         def odds(screen_score: float, pose_score: float = 0.5) -> float:
             terms = _evidence(pose_score, candidate.score, screen_score)
             return math.sumprod(tuning.detected_weights, terms)
 
         screened = self._looked(
-            screen, picture, candidate.region, _SCREEN_EFFORT, lambda s: odds(s) > at_screen
+            screen, picture, candidate.region, _SCREEN_EFFORT, lambda s: odds(s) > while_screening
         )
-        if screened is None:
+        if screened is None or odds(screened.score) < once_screened:
             return None
-        settled = self._settled(picture, candidate._replace(region=screened.region))
-        score = settled.score if settled else tuning.min_first_look
-        if odds(screened.score, score) < at_second_reading:
-            return None
-        doubtful = settled is None or score < tuning.doubtful_scores[1]
-        if doubtful:  # the screen may have misplaced a masked or half-hidden face
-            both = filter(None, (settled, self._settled(picture, candidate)))
+        with_pose = partial(odds, screened.score)
+        read_from = partial(
+            self._looked,
+            self.predictor,
+            picture,
+            effort=_EFFORT["detector"],
+            hopeful=lambda score: with_pose(score) > while_reading,
+        )
+        settled = read_from(screened.region)
+        doubtful = settled is None or settled.score < tuning.doubtful_scores[1]
+        # The screen may have misplaced a masked or half-hidden face.
+        if (
+            doubtful
+            and with_pose(settled.score if settled else tuning.min_first_look) > while_reading
+        ):
+            both = filter(None, (settled, read_from(candidate.region)))
             settled = max(both, key=lambda found: found.score, default=None)
-        if settled is None:
+        if settled is None or with_pose(settled.score) < once_read:
             return None
         prediction = self._over_views(picture, settled, candidate.origin)
-        if doubtful:  # and it judges best where the crop is right
+        if doubtful:  # the screen judges best where the crop is right
             screened = screen.predict_views(picture, prediction.region, 2)
         return Reading.of(prediction, candidate.score, screened.score)
 

@@ -52,8 +52,8 @@ _DEPTH = replace(
 # Nearly half of these are faces that the labels lack.
 _COLOUR_FALSE_FINDS = FalseFinds(of_nobody=0.03, of_people=0.02)
 _DEPTH_FALSE_FINDS = FalseFinds(0.0004, 0.0004)  # a rendered scene is a tenth of a frame
-# These lose one held-out face in 250, and spare five in six of the readings of clutter.
-_MIN_ODDS_SO_FAR = (-5.25, -5.0)
+# These lose about one held-out face in a hundred, and spare most of the time that clutter takes.
+_MIN_ODDS_SO_FAR = (-6.5, -4.5, -6.5, -3.0)
 _UNRENDERED_DEG = 2.5  # assumed, for what real heads and sensors have and renders lack
 _RENDERS = "Renders of the 3D heads, with a simulated depth sensor", "Those of the 3D heads alone"
 
