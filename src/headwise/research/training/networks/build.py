@@ -40,8 +40,9 @@ _DEFAULT = Tuning(
     min_undetected_confidence=0.5,
     sure_confidence=0.9,
     doubtful_scores=(0.6, 0.998),
+    min_odds_so_far=(-6.5, -5.25, -6.5, -3.0),  # lose a few faces, and halve clutter's cost
 )
-_ACCURATE = replace(_DEFAULT, zooms=(0.85, 1.2), views=10)
+_ACCURATE = replace(_DEFAULT, zooms=(0.85, 1.2), views=10, min_odds_so_far=(-7.5, -6.5, -7.5, -4.0))
 _DEPTH = replace(
     _DEFAULT,
     min_face=(1 / 15, 12.0, 56.0),
@@ -52,8 +53,6 @@ _DEPTH = replace(
 # Nearly half of these are faces that the labels lack.
 _COLOUR_FALSE_FINDS = FalseFinds(of_nobody=0.03, of_people=0.02)
 _DEPTH_FALSE_FINDS = FalseFinds(0.0004, 0.0004)  # a rendered scene is a tenth of a frame
-# These lose about one held-out face in a hundred, and spare most of the time that clutter takes.
-_MIN_ODDS_SO_FAR = (-6.5, -4.5, -6.5, -3.0)
 _UNRENDERED_DEG = 2.5  # assumed, for what real heads and sensors have and renders lack
 _RENDERS = "Renders of the 3D heads, with a simulated depth sensor", "Those of the 3D heads alone"
 
@@ -79,11 +78,10 @@ def build_networks(
     run.claim(training, heads)
     model = _kept_depth_stage(heads, run) if heads else open_archive("default")
     quick, deep = schedules.train_detectors(training, heads, run)
-    pose = schedules.train_pose(training, heads, run)
     model.members |= {
         "detector.onnx": quick,
         "screen.onnx": schedules.train_screen(training, heads, quick, run),
-        "pose.onnx": schedules.steady_pose(training, heads, quick, pose, run),
+        "pose.onnx": schedules.train_pose(training, heads, run),
     }
     predictor = PosePredictor(Runtime().load(model.network("pose")))
     exact = _rendered_faces(IctHeads(heads)) if heads else []
@@ -101,10 +99,11 @@ def build_networks(
 def _variant(model: Archive, detector: bytes, start: Tuning, held_out: Corpus, run: Run) -> Archive:
     variant = Archive(copy.deepcopy(model.description), model.members | {"detector.onnx": detector})
     tuning = variant.description["tuning"]
-    tuning["colour"] = asdict(start)
+    # Until the weights are fitted, odds mean nothing, and no proposal may be given up.
+    tuning["colour"] = asdict(replace(start, min_odds_so_far=Tuning.min_odds_so_far))
     locator = load_locator(variant, Runtime())
     fitted = fit_confidence(locator, held_out.scenes, _COLOUR_FALSE_FINDS, run.log)
-    tuning["colour"] = asdict(replace(fitted, min_odds_so_far=_MIN_ODDS_SO_FAR))
+    tuning["colour"] = asdict(replace(fitted, min_odds_so_far=start.min_odds_so_far))
     tuning["depth"]["views"] = start.views
     return variant
 

@@ -1,4 +1,4 @@
-"""A trainable network from the int8 one in a model file."""
+"""A trainable network from the int8 one in a model file of format 1."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,8 +19,7 @@ def restored(build: Callable[[], Trainable], content: bytes, examples: Array) ->
     layers, network = _layers(onnx.load_from_string(content).graph), build()
     outputs: list[nn.Module]
     if isinstance(network, PoseNetwork):
-        if layers[0][0].shape != network.body.get_parameter("0.0.weight").shape:
-            layers[0] = _square_stem(*layers[0])
+        layers[0] = _square_stem(*layers[0])
         outputs, body, last = [network.embed, network.head], layers[:-2], layers[-2:]
     else:
         outputs, body, last = list(network.heads), layers[:-1], layers[-1:] * len(network.heads)

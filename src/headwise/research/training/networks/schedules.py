@@ -32,10 +32,8 @@ from headwise.research.training.networks.depth_batches import (
     rendered_corpus,
 )
 from headwise.research.training.networks.detector_batches import DetectorBatches
-from headwise.research.training.networks.expression_batches import ExpressionBatches
 from headwise.research.training.networks.mining import promote_unclear_faces
 from headwise.research.training.networks.pose_batches import PoseBatches
-from headwise.research.training.networks.restore import restored
 from headwise.research.training.networks.run import Batches, Run, Schedule
 from headwise.research.training.networks.screen_batches import ScreenBatches
 
@@ -44,7 +42,6 @@ _POLISH = {
     "screen": Schedule(6_500, peak_rate=0.45),
     "pose": Schedule(2_800, peak_rate=0.09),
 }
-_STEADYING = Schedule(9_000, peak_rate=0.14)
 _SCREEN = Schedule(9_000, {0.35: 0.15})
 _FROM_SCRATCH = {
     "screen": _SCREEN,
@@ -63,7 +60,7 @@ _TUNING = {
     "depth_pose": Schedule(2_000, {0.0: 0.1}, "depth_pose", 0.12),
 }
 DEPTH_SCENES = 10_000
-_LAST_PLAIN_SHARE, _STEADY_PLAIN_SHARE = 0.5, 0.35
+_LAST_PLAIN_SHARE = 0.5
 
 
 def schedule(name: str, run: Run) -> Schedule:
@@ -71,7 +68,7 @@ def schedule(name: str, run: Run) -> Schedule:
 
 
 def steps(name: str, run: Run) -> int:
-    stages = schedule(name, run), _POLISH.get(name), _STEADYING if name == "pose" else None
+    stages = schedule(name, run), _POLISH.get(name)
     return sum(run.scaled(stage.steps) for stage in stages if stage)
 
 
@@ -107,8 +104,12 @@ def train_pose(photographs: Corpus, heads: Path | None, run: Run) -> bytes:
     """A briefly trained detector, the scout, shows the pose network what is not a face."""
     if done := run.finished("pose_polish"):
         return done
-    corpus, turner = _for_poses(photographs, heads, run)
+    corpus = _with_avatars(photographs, heads, run.scaled(14_000), run)
+    if run.start:
+        teacher = PosePredictor(Runtime().load(run.start.network("pose")))
+        corpus.faces = [_relabelled(face, teacher) for face in corpus.faces]
     scout = _train("scout", DetectorNetwork, DetectorBatches(corpus), run)
+    turner = HeadTurner(IctHeads(heads).average()) if heads else None
     batches = PoseBatches(corpus, 64, turner)
     detector = NetworkDetector(Runtime().load(scout))
     _train_predictor("pose", PoseNetwork, batches, detector, PosePredictor, run)
@@ -116,25 +117,6 @@ def train_pose(photographs: Corpus, heads: Path | None, run: Run) -> bytes:
     batches = PoseBatches(corpus, 64, turner)
     batches.hardness, batches.plain_share = batches.last_hardness, _LAST_PLAIN_SHARE
     return _polished("pose", PoseNetwork, batches, run)
-
-
-def steady_pose(
-    photographs: Corpus, heads: Path | None, detector: bytes, pose: bytes, run: Run
-) -> bytes:
-    """Train `pose` further against expressions, and on what `detector` still fools it with."""
-    name = "pose_steady"
-    if done := run.finished(name):
-        return done
-    corpus, turner = _for_poses(photographs, heads, run)
-    proposer, so_far = NetworkDetector(Runtime().load(detector)), Runtime().load(pose)
-    promote_unclear_faces(corpus, proposer, run.log)
-    corpus.lookalikes += run.lookalikes("screen", corpus.scenes, proposer)
-    hard = run.lookalikes(name, corpus.scenes, proposer, PosePredictor(so_far), 0.2)
-    corpus.lookalikes += _repeated(hard, 2 * len(corpus.lookalikes))
-    batches = ExpressionBatches(corpus, 64, turner)
-    batches.hardness, batches.plain_share = batches.last_hardness, _STEADY_PLAIN_SHARE
-    examples = batches.draw(512, np.random.default_rng(0))[0]
-    return run.network(name, partial(restored, PoseNetwork, pose, examples), batches, _STEADYING)
 
 
 def train_depth(people: People, run: Run) -> tuple[bytes, bytes]:
@@ -186,24 +168,9 @@ def _train_predictor(
     for until, fooled in schedule(name, run).pauses.items():
         so_far = predictor(Runtime().load(train(until)))
         hard = run.lookalikes(f"{name}-{until:.0%}", corpus.scenes, detector, so_far, fooled)
-        corpus.lookalikes += _repeated(hard, 2 * easy)
+        corpus.lookalikes += hard * max(2 * easy // max(len(hard), 1), 1)
     batches.hardness = batches.last_hardness
     return train()
-
-
-def _repeated[T](items: list[T], count: int) -> list[T]:
-    """Up to about `count`, so that they are drawn as often as that many others."""
-    return items * max(count // max(len(items), 1), 1)
-
-
-def _for_poses(
-    photographs: Corpus, heads: Path | None, run: Run
-) -> tuple[Corpus, HeadTurner | None]:
-    corpus = _with_avatars(photographs, heads, run.scaled(14_000), run)
-    if run.start:
-        teacher = PosePredictor(Runtime().load(run.start.network("pose")))
-        corpus.faces = [_relabelled(face, teacher) for face in corpus.faces]
-    return corpus, HeadTurner(IctHeads(heads).average()) if heads else None
 
 
 def _relabelled(face: Face, teacher: PosePredictor) -> Face:
