@@ -63,12 +63,12 @@ def startup(bench):
 
 
 def video(bench):
-    clip, table = bench.video("720p.mp4", 1280, 720, 9000), bench.scratch / "out.csv"
+    clip, table = bench.video("720p.mp4", 1280, 720, 3600), bench.scratch / "out.csv"
     decode = {"program": (sys.executable, "-c", _DECODE_ONLY)}
 
     def compare(cores):
         alone, took = _best(clip, **decode)[0], _best("estimate", clip, "-o", table)[0]
-        row(f"`estimate`, 5 minutes of 720p, {cores}", took, "s", ("decoding", alone))
+        row(f"`estimate`, 2 minutes of 720p, {cores}", took, "s", ("decoding", alone))
 
     compare("all cores")
     with one_core():
