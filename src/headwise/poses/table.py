@@ -267,6 +267,15 @@ def _groups(keys: Array) -> list[Array]:
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
 
 
+def _rows_by_text(cells: Array) -> dict[str, Array]:
+    """In the order of their first rows. Only the first cell of each run is looked up."""
+    starts = np.flatnonzero(np.append(True, cells[1:] != cells[:-1])[: len(cells)])
+    texts: dict[str, int] = {}
+    codes = np.array([texts.setdefault(text, len(texts)) for text in cells[starts]], int)
+    lengths = np.diff(starts, append=len(cells))
+    return dict(zip(texts, _groups(codes.repeat(lengths)), strict=True))
+
+
 def _as_slice(rows: Array) -> Array | slice:
     """A run of rows is a view, and costs no memory."""
     return slice(rows[0], rows[-1] + 1) if (np.diff(rows) == 1).all() else rows
@@ -274,13 +283,7 @@ def _as_slice(rows: Array) -> Array | slice:
 
 def _sources(table: PoseTable) -> Iterator[tuple[str, Array]]:
     frames, ids, still = table["frame"], table["track_id"], np.isnan(table.times)
-    names: dict[str, int] = {}
-    cells = table["source"]
-    starts = np.flatnonzero(np.append(True, cells[1:] != cells[:-1])[: len(cells)])
-    codes = np.array([names.setdefault(name, len(names)) for name in cells[starts]], int)
-    groups = dict(
-        zip(names, _groups(codes.repeat(np.diff(starts, append=len(cells)))), strict=True)
-    )
+    groups = _rows_by_text(table["source"])
     for name, rows in _with_sequences_joined(groups, frames, still).items():
         pairs = frames[rows] * (ids[rows].max() + 2) + ids[rows]
         if still[rows[0]] or np.diff(np.sort(pairs)).all():

@@ -25,7 +25,6 @@ _MIRROR = torch.tensor(rotations.mirrored(np.ones((3, 3))), dtype=torch.float32)
 
 type Offset = tuple[float, float, float, float]
 """Of a crop from its face: right and down in sides, log zoom, and twist."""
-type Example = tuple[Array, list[float]]
 
 
 class PoseBatches:
@@ -56,15 +55,17 @@ class PoseBatches:
         for row in range(empty):
             crops[row, 0] = self.view(*self._empty_region(rng), rng)[:, :: 1 - 2 * (row % 2)]
         for first in range(empty, count, 2):
-            for row, example in enumerate(self._examples(rng), first):
-                crops[row, 0], targets[row] = example
+            plain = bool(self.plain_share) and rng.random() < self.plain_share
+            pair = [self.corpus.faces[self._faces.draw(rng)]] * 2 if plain else self._pair(rng)
+            for row, face in enumerate(pair, first):
+                crops[row, 0], targets[row] = self._example(face, rng, plain)
         return crops, targets
 
     def losses(self, network: nn.Module, inputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
         return self._losses(network(inputs)[0], targets)
 
     def _losses(self, outputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
-        return _losses(outputs, targets)
+        return _pose_losses(outputs, targets)
 
     def view(
         self, picture: Array, region: Region, rng: np.random.Generator, face: Face | None = None
@@ -108,18 +109,10 @@ class PoseBatches:
         change = posed.mask if kind < 0.06 else posed.hat if kind < 0.095 else posed.grimace
         return change(view, rng)
 
-    def _examples(self, rng: np.random.Generator) -> list[Example]:
-        plain = bool(self.plain_share) and rng.random() < self.plain_share
-        pair = [self.corpus.faces[self._faces.draw(rng)]] * 2 if plain else self._pair(rng)
-        return [self._example(face, rng, plain) for face in pair]
-
-    def _twins(self, rng: np.random.Generator) -> list[Face]:
-        face = self.corpus.renders[rng.integers(len(self.corpus.renders))]
-        return [face, face._replace(picture=face.twin)]  # type: ignore[arg-type]
-
     def _pair(self, rng: np.random.Generator) -> list[Face]:
         if self.corpus.renders and rng.random() < _RENDERED_SHARE:
-            return self._twins(rng)
+            face = self.corpus.renders[rng.integers(len(self.corpus.renders))]
+            return [face, face._replace(picture=face.twin)]  # type: ignore[arg-type]
         face = self.corpus.faces[self._faces.draw(rng)]
         return [self._maybe_turned(face, rng) for _ in range(2)]
 
@@ -130,7 +123,9 @@ class PoseBatches:
             return Face(*turned, face.spread_deg)
         return face
 
-    def _example(self, face: Face, rng: np.random.Generator, plain: bool) -> Example:
+    def _example(
+        self, face: Face, rng: np.random.Generator, plain: bool
+    ) -> tuple[Array, list[float]]:
         region, (dx, dy, zoom, tilt) = face.region, self._offset(rng, plain)
         crisp, flip, off_axis = rng.random(3).tolist()
         (x, y), side = region.to_picture(dx, dy), region.side * math.exp(zoom)
@@ -191,7 +186,7 @@ def rotations_of(outputs: Tensor) -> Tensor:
     return torch.stack((across, torch.linalg.cross(forward, across), forward), 2)
 
 
-def _losses(outputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
+def _pose_losses(outputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
     is_face = targets[:, 12]
     face, truth = outputs[is_face > 0], targets[is_face > 0]
     rotation = rotations_of(face)
