@@ -8,6 +8,11 @@ from motion import ease
 from support import scene, wallpaper
 
 from headwise import Camera, Estimator, Tracker, UsageError
+from headwise.classical.viola_jones import PAPER_FINE, TRACKED_FINE, ViolaJones
+from headwise.frame import Frame
+from headwise.geometry.crop import Region
+from headwise.neural.locator import NetworkLocator
+from headwise.stages import Candidate
 from headwise.tracking.smoothing import without_lag
 
 
@@ -45,6 +50,38 @@ def test_an_empty_room_is_searched_twice_a_second_and_a_newcomer_at_once(estimat
     with patch.object(estimator, "find", wraps=estimator.find) as searches:
         assert ids(follow(Tracker(estimator), frames)) == [[]] * 40 + [[0]]
     assert searches.call_count == 4
+
+
+@pytest.mark.parametrize("light", [1, 0.1])
+def test_unchanged_clutter_is_examined_again_only_every_two_seconds(estimator, light):
+    rng, room, ann = np.random.default_rng(0), wallpaper(0), (90, 120, 100, 0)
+    frames = [noisy(scene(ann, background=room), rng) for _ in range(75)]
+    frames += [noisy(scene(ann, (250, 60, 60, 0, 1), background=room), rng) for _ in range(16)]
+    clutter, examined = Candidate(Region(250, 190, 40), 0.3), []
+    detect, refine = NetworkLocator.detect, NetworkLocator.refine
+
+    def noted(locator, frame, candidate):
+        if candidate is clutter:
+            return examined.append(frame.time_s)
+        return refine(locator, frame, candidate)
+
+    with (
+        patch.object(NetworkLocator, "detect", lambda *given: [*detect(*given), clutter]),
+        patch.object(NetworkLocator, "refine", noted),
+    ):
+        results = follow(Tracker(estimator), [(light * f).astype(np.uint8) for f in frames])
+    assert ids(results)[-1] == [0, 1]
+    assert examined == pytest.approx([0, 2.2], abs=0.2)
+
+
+def test_a_cascade_follows_a_face_over_fewer_sizes_and_tries_all_before_it_gives_up():
+    estimator, first = Estimator("svr"), Frame(scene((140, 120, 100, 0)))
+    (seen,) = estimator.find(first)
+    with patch.object(ViolaJones, "settle", autospec=True, side_effect=ViolaJones.settle) as fine:
+        again = estimator.follow(first, seen.region, None)
+        assert estimator.follow(Frame(scene()), seen.region, None) is None
+    assert [call.args[-1] for call in fine.call_args_list] == [TRACKED_FINE] * 2 + [PAPER_FINE]
+    assert again.region[:3] == pytest.approx(seen.region[:3], rel=0.07)
 
 
 def test_jitter_on_a_noisy_still(estimator):

@@ -1,7 +1,7 @@
 """Head poses in single pictures."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
@@ -22,6 +22,7 @@ from headwise.estimation.pipeline import Pipeline, Sighting
 from headwise.frame import Frame
 from headwise.geometry.camera import Camera
 from headwise.geometry.crop import Region
+from headwise.geometry.regions import anywhere
 from headwise.head import Head, changed
 from headwise.io.archive import SHIPPED, Archive, open_archive
 from headwise.io.depth import DepthLike
@@ -182,18 +183,24 @@ class Estimator:
             if sighting
         ]
 
-    def find(self, frame: Frame, known: Sequence[Sighting] = ()) -> list[Sighting]:
+    def find(
+        self,
+        frame: Frame,
+        known: Sequence[Sighting] = (),
+        where: Callable[[Region], bool] = anywhere,
+    ) -> list[Sighting]:
         """Search a whole frame, as a tracker does for newcomers.
 
         Args:
             frame: a picture or depth, with their cameras.
             known: heads that have been seen in this frame already.
+            where: says which of the detector's proposals are worth examining.
 
         Returns:
             The other heads, without `alignment`.
         """
         with self._limiting_threads(frame):
-            return self._pipeline.find(frame, self.min_face, known)
+            return self._pipeline.find(frame, self.min_face, known, where)
 
     def follow(self, frame: Frame, expected: Region, memory: ShapeMemory) -> Sighting | None:
         """Read one head where it is expected, which is far quicker than a search.

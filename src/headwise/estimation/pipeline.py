@@ -12,6 +12,7 @@ from headwise.estimation.loading import Stages
 from headwise.frame import Frame
 from headwise.geometry.crop import Region
 from headwise.geometry.placement import Placement
+from headwise.geometry.regions import anywhere
 from headwise.head import Head, in_axes
 from headwise.stages import Face, Locator, Model, Pose
 
@@ -41,12 +42,16 @@ class Pipeline:
         self._stages = stages
 
     def find(
-        self, frame: Frame, min_face: float | None, known: Sequence[Sighting]
+        self,
+        frame: Frame,
+        min_face: float | None,
+        known: Sequence[Sighting],
+        where: Callable[[Region], bool] = anywhere,
     ) -> list[Sighting]:
         def look(locator: Locator, view: Frame, into: Callable[[Region], Region]) -> list[Face]:
             scale = view.pixels.shape[1] / frame.pixels.shape[1]
             taken = [into(sighting.region) for sighting in known]
-            return search.find_faces(locator, view, min_face and min_face * scale, taken)
+            return search.find_faces(locator, view, min_face and min_face * scale, taken, where)
 
         lit = any(sighting.head.evidence != "depth" for sighting in known)
         found = [s for s in self._colour_else_depth(frame, look, lit=lit) if s]

@@ -1,12 +1,12 @@
 """Detect, refine and verify: the three ways to come by faces, for any locator."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from headwise.arrays import Box
 from headwise.frame import Frame
 from headwise.geometry.crop import Region
-from headwise.geometry.regions import RegionSet
+from headwise.geometry.regions import RegionSet, anywhere
 from headwise.stages import Candidate, Face, Locator
 
 _SIZES_IN_BOX = (0.3, 2.5)  # of a face, in sides of the caller's box
@@ -14,10 +14,15 @@ _CENTRAL, _INSIDE = 0.3, 0.5  # from the box's centre, in its sides
 
 
 def find_faces(
-    locator: Locator, frame: Frame, min_face: float | None, known: Iterable[Region] = ()
+    locator: Locator,
+    frame: Frame,
+    min_face: float | None,
+    known: Iterable[Region] = (),
+    where: Callable[[Region], bool] = anywhere,
 ) -> list[Face]:
-    """Every face but the known ones."""
-    return _distinct_faces(locator, frame, locator.detect(frame, min_face), known)
+    """Every face but the known ones, of the proposals that `where` lets pass."""
+    candidates = [c for c in locator.detect(frame, min_face) if where(c.region)]
+    return _distinct_faces(locator, frame, candidates, known)
 
 
 def faces_in_boxes(locator: Locator, frame: Frame, boxes: Sequence[Box]) -> list[Face | None]:

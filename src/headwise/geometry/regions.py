@@ -9,6 +9,11 @@ from headwise.geometry.crop import Region
 _REACH = 0.36  # of the larger side
 
 
+def anywhere(region: Region) -> bool:
+    """The test of where to search that leaves no place out."""
+    return True
+
+
 def concentric(a: Region, b: Region) -> bool:
     """Whether one region's centre lies in the middle of the other, whatever their sizes."""
     return math.hypot(a.x - b.x, a.y - b.y) < _REACH * max(a.side, b.side)

@@ -1,16 +1,19 @@
 """Tiny pictures that tell one scene, or one face, from another."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from headwise.arrays import Array
 from headwise.frame import Frame
 from headwise.geometry.crop import Region, sketch, to_grey
+from headwise.geometry.regions import anywhere
 
 _CUT_CORRELATION = 0.55
-_STIRRING_GREYS = 12
+_STIRRING = 0.05  # of the range of greys, as the detector sees in dim pictures too
 _PORTRAIT_SIZE = 12
 # Of one minus the correlation. Two strangers in one studio and pose very seldom differ by under
 # 0.05.
@@ -30,20 +33,45 @@ class Scene(NamedTuple):
         return _alike(self.picture, earlier.picture) or _alike(self.depth, earlier.depth)
 
 
-class EmptyRoom:
-    """Tells whether a picture of nobody is worth searching again."""
+class Backdrop:
+    """Each part of a picture as it was when last searched: what has not changed is still clutter.
+
+    Depth always counts as changed, since its noise is as large as a far head.
+    """
 
     def __init__(self) -> None:
-        self._last: Array | None = None  # when it last stirred
+        self._searched: Array | None = None
+
+    def forget(self) -> None:
+        self._searched = None
 
     def stirred(self, frame: Frame) -> bool:
-        """Depth always has: its noise is as large as a far head."""
+        changed = self._compared(frame)[1]
+        return changed is None or bool(changed.any())
+
+    def searching(self, frame: Frame) -> Callable[[Region], bool]:
+        """Takes note of a search, and gives the test of which regions it need examine."""
+        seen, changed = self._compared(frame)
+        if seen is None or changed is None:
+            self._searched = seen
+            return anywhere
+        self._searched = np.where(changed, seen, self._searched)
+        across, down = np.divide(changed.shape[::-1], frame.size).tolist()
+
+        def has_changed(region: Region) -> bool:
+            x, y, side, _ = region.box()
+            rows = slice(max(int(y * down), 0), max(math.ceil((y + side) * down), 1))
+            columns = slice(max(int(x * across), 0), max(math.ceil((x + side) * across), 1))
+            return bool(changed[rows, columns].any())
+
+        return has_changed
+
+    def _compared(self, frame: Frame) -> tuple[Array | None, Array | None]:
         seen = _thumbnail(frame.image, 4) if frame.depth_mm is None else None
-        last = self._last
-        if not (seen is None or last is None) and cv2.absdiff(seen, last).max() < _STIRRING_GREYS:
-            return False
-        self._last = seen
-        return True
+        if seen is None or self._searched is None:
+            return seen, None
+        darkest, lightest, _, _ = cv2.minMaxLoc(seen)
+        return seen, cv2.absdiff(seen, self._searched) > _STIRRING * (lightest - darkest)
 
 
 def _thumbnail(pixels: Array | None, zoom: int = 1) -> Array | None:

@@ -11,7 +11,7 @@ from headwise.estimation.estimator import Estimator
 from headwise.estimation.pipeline import Sighting
 from headwise.frame import Frame
 from headwise.geometry.regions import coincide
-from headwise.tracking.appearance import EmptyRoom, Portrait, Scene
+from headwise.tracking.appearance import Backdrop, Portrait, Scene
 from headwise.tracking.flow import LONGEST_S, Flow
 from headwise.tracking.looks import MOST_SAMPLED_DEG, Looks, same_person_odds
 from headwise.tracking.track import Track
@@ -19,6 +19,7 @@ from headwise.tracking.turning import follow_round, is_plain, turned_deg
 
 DETECT_WITHIN_S, REMEMBER_S = 0.5, 1.5
 _LOST_SEARCH_S, _AT_ONCE_S = 0.1, 0.12
+_AFRESH_S = 2.0  # between searches that also examine what has not changed
 _MOST_DISTANCE = 2.5  # in face sizes, for a lost track to take a face
 # In log odds: for an unclear face going on where a track stopped, and off for each face size.
 _GOING_ON, _FOR_DISTANCE = 7.0, 3.0
@@ -45,8 +46,8 @@ class Follower:
         self.tracks: list[Track] = []
         self.scene: Scene | None = None
         self._numbers, self._shot = count(), 0
-        self._time_s = self._searched_s = -math.inf
-        self._size, self._room = (0, 0), EmptyRoom()
+        self._time_s = self._searched_s = self._afresh_s = -math.inf
+        self._size, self._backdrop = (0, 0), Backdrop()
         self._estimator: Estimator | None = None
 
     def step(self, estimator: Estimator, frame: Frame, time_s: float) -> list[Track]:
@@ -137,19 +138,22 @@ class Follower:
         waited, lost = now.time_s - self._searched_s, sum(track.lost for track in self.tracks)
         overdue = waited + step >= self._detect_within_s - 1e-6
         if not self.tracks:
-            return self._room.stirred(now.frame) or overdue
+            return self._backdrop.stirred(now.frame) or overdue
         if lost == len(self.tracks):
             return True
         return waited >= _LOST_SEARCH_S if lost else overdue
 
     def _search(self, now: _Moment) -> list[Sighting]:
         """The faces that no track is on."""
+        if self._searched_s == -math.inf or now.time_s - self._afresh_s >= _AFRESH_S:
+            self._backdrop.forget()
+            self._afresh_s = now.time_s
         self._searched_s = now.time_s
         in_view = [track for track in self.tracks if not track.lost]
         known = [t.sighting for t in in_view if t.confirmed and t.sighting.head.face_visible]
         unsettled = [t for t in in_view if not (t.confirmed and t.sighting.head.face_visible)]
         found = []
-        for seen in now.estimator.find(now.frame, known):
+        for seen in now.estimator.find(now.frame, known, self._backdrop.searching(now.frame)):
             track = next((t for t in unsettled if coincide(t.sighting.region, seen.region)), None)
             if track and track.sighting.head.face_visible:
                 track.confirmed |= seen.sure
