@@ -23,7 +23,7 @@ def networks(
     output: Output = SHIPPED,
     checkpoints: Annotated[Path, Option(help="Where the run is kept.")] = Path("runs"),
     only: Annotated[
-        Literal["detectors", "pose", "depth"] | None,
+        Literal["detectors", "screen", "judge", "pose"] | None,
         Option(help="Train just this part, so that several cores can share a run."),
     ] = None,
 ) -> None:

@@ -15,12 +15,12 @@ TERMS = (
     "VALID avatars and ICT-FaceKit (MIT) and MakeHuman (CC0) heads. The labelling network, "
     "opentrack's, was trained partly on non-commercial data. See docs/models.md."
 )
-# Its networks are tuned: to reach that accuracy from scratch takes hours more.
-_RELEASED = Path(__file__).parents[1] / "tests" / "stored" / "neural.headwise"
+# Its networks are tuned: to reach that accuracy from scratch takes a day more.
+_START = Path(__file__).with_name("start.headwise")
 
 
 def build(data: Path, output: Path, checkpoints: Path, only: Part | None, log: Log) -> None:
-    run = Run(checkpoints, 1.0, log, open_archive(_RELEASED))
+    run = Run(checkpoints, 1.0, log, open_archive(_START))
     inputs = load_dataset(data / "train"), data / "heads", run
     if only:
         train_part(only, *inputs)

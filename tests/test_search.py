@@ -79,10 +79,28 @@ def test_confidence_joins_both_networks_and_is_what_is_verified(pose, detector, 
     assert [face.sure for face in faces] == ([confidence > 0.9] if confidence else [])
 
 
-def screened(screen, scores, *candidates):
-    tuning = replace(TUNING, detected_weights=(0, 1, 1, 1))
+def screened(screen, scores, *candidates, judge=None, **tuning):
+    tuning = replace(TUNING, detected_weights=(0, 1, 1, 1), **tuning)
     networks = Detector(*candidates), Predictor(scores)
-    return NetworkLocator(*networks, tuning, screen=Predictor(screen))
+    return NetworkLocator(*networks, tuning, screen=Predictor(screen), judge=judge)
+
+
+@pytest.mark.parametrize(("screen", "judged", "read"), [(0.7, 1, 0), (0.99, 0, 1)])
+def test_the_judge_can_stop_what_the_screen_was_unsure_of(screen, judged, read):
+    judge, limits = Predictor({ANN: 0.05}), (-9, -2, -9, -9)
+    networks = screened(
+        {ANN: screen}, {ANN: 0.9}, Candidate(ANN), judge=judge, min_odds_so_far=limits
+    )
+    networks.tuning = replace(networks.tuning, judged_below_odds=3)
+    assert len(search.find_faces(networks, FRAME, None)) == read
+    assert (judge.calls, networks.predictor.calls) == (judged, read)
+
+
+@pytest.mark.parametrize(("verdict", "faces"), [(0.9, 1), (0.05, 0)])
+def test_the_judge_has_the_last_word_on_a_doubtful_face(verdict, faces):
+    judge = Predictor({ANN: verdict})
+    networks = screened({ANN: 0.9}, {ANN: 0.7}, Candidate(ANN), judge=judge, doubtful_scores=(1, 1))
+    assert len(search.find_faces(networks, FRAME, None)) == faces
 
 
 def test_clutter_that_the_screen_drops_never_reaches_the_pose_network():

@@ -2,7 +2,6 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -183,7 +182,7 @@ def test_networks_train_resume_and_export_on_a_users_data(tmp_path, own_data):
     table = [lines[0], *(f"{own_data}/{line}" for line in lines[1:]), "whole.png,p9,v0,0,0,0"]
     (tmp_path / "labels.csv").write_text("\n".join(table))
     arguments = ("train-networks", tmp_path, "-o", tmp_path / "out", "--effort")
-    assert "pose step 13/13" in run(*arguments, "0.0003").stderr
+    assert "pose step 15/15" in run(*arguments, "0.0003").stderr
     resumed = run(*arguments, "0.0003").stderr
     assert "step" not in resumed
     (tmp_path / "labels.csv").write_text("\n".join(table).replace("10.5", "20.5"))
@@ -262,12 +261,12 @@ def test_the_papers_models_predict_without_scikit_learn_or_scipy():
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
 
 
-def test_a_released_pose_network_is_restored_for_tuning():
+def test_a_shipped_pose_network_is_restored_for_tuning():
     torch = pytest.importorskip("torch")
     from headwise.research.training.networks.architectures import PoseNetwork
     from headwise.research.training.networks.restore import restored
 
-    content = open_archive(Path(__file__).parent / "stored/neural.headwise").network("pose")
+    content = open_archive("default").network("pose")
     faces = (scene((32, 32, 60, roll, n), size=(64, 64)) for roll in (-9, 0, 9) for n in (0, 1))
     crops = np.array([face[None, ..., 1] for face in faces])
     expected, network = Runtime().load(content).run(crops), restored(PoseNetwork, content, crops)

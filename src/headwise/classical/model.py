@@ -72,7 +72,7 @@ class Pipeline:
             archive.members = {
                 name: content
                 for name, content in networks.members.items()
-                if name in ("detector.onnx", "screen.onnx", "pose.onnx")
+                if name in ("detector.onnx", "screen.onnx", "judge.onnx", "pose.onnx")
             }
             archive.description["tuning"] = networks.description["tuning"]
         halved = {"components": self.joiner.components.astype(np.float16)}

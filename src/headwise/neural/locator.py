@@ -1,4 +1,4 @@
-"""A detector, a screen and a pose network working together, on colour or on depth."""
+"""A detector, a screen, a judge and a pose network working together, on colour or on depth."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -54,6 +54,7 @@ class Tuning:
     doubtful_scores: Sequence[float] = (0.0, 0.0)  # a detection between them gets more views
     # With less, a proposal is given up: during and after screening, during and after reading.
     min_odds_so_far: Sequence[float] = (-99.0,) * 4
+    judged_below_odds: float = -99.0  # a screened proposal with less gets the judge's word as well
 
 
 def log_odds(score: float) -> float:
@@ -86,9 +87,11 @@ class NetworkLocator:
         sigma: Sigma = Sigma(),  # noqa: B008
         reads: Evidence = "colour",
         screen: PosePredictor | None = None,
+        judge: PosePredictor | None = None,
     ) -> None:
         self._detector, self.predictor, self.tuning = detector, predictor, tuning
         self._sigma, self._reads, self._screen = sigma, reads, screen
+        self._judge = judge or screen
         self._zooms = [min(max(zoom, 0.5), 4.0) for zoom in tuning.zooms]
         self.min_nested_score = tuning.min_nested_score
         self.min_confidence: dict[Origin, float] = {
@@ -119,8 +122,8 @@ class NetworkLocator:
 
     def read(self, picture: Array, candidate: Candidate) -> Reading | None:
         """What the networks make of a candidate; None where one sees no face at all."""
-        if candidate.origin == "detector" and self._screen:
-            return self._read_screened(self._screen, picture, candidate)
+        if candidate.origin == "detector" and self._screen and self._judge:
+            return self._read_screened(self._screen, self._judge, picture, candidate)
         if (settled := self._settled(picture, candidate)) is None:
             return None
         prediction = self._over_views(picture, settled, candidate.origin)
@@ -129,44 +132,52 @@ class NetworkLocator:
         return Reading.of(prediction)
 
     def _read_screened(
-        self, screen: PosePredictor, picture: Array, candidate: Candidate
+        self, screen: PosePredictor, judge: PosePredictor, picture: Array, candidate: Candidate
     ) -> Reading | None:
         """The evidence is weighed as it comes, so that clutter is given up early."""
-        tuning = self.tuning
-        while_screening, once_screened, while_reading, once_read = tuning.min_odds_so_far
-
-        def odds(screen_score: float, pose_score: float = 0.5) -> float:
-            terms = _evidence(pose_score, candidate.score, screen_score)
-            return math.sumprod(tuning.detected_weights, terms)
-
+        while_screening, once_screened = self.tuning.min_odds_so_far[:2]
+        odds = partial(self._odds, candidate.score)
         screened = self._looked(
             screen, picture, candidate.region, _SCREEN_EFFORT, lambda s: odds(s) > while_screening
         )
+        if screened and odds(screened.score) < self.tuning.judged_below_odds:
+            screened = judge.predict(picture, screened.region)
         if screened is None or odds(screened.score) < once_screened:
             return None
-        with_pose = partial(odds, screened.score)
-        read_from = partial(
-            self._looked,
-            self.predictor,
-            picture,
-            effort=_EFFORT["detector"],
-            hopeful=lambda score: with_pose(score) > while_reading,
-        )
-        settled = read_from(screened.region)
-        doubtful = settled is None or settled.score < tuning.doubtful_scores[1]
-        # The screen may have misplaced a masked or half-hidden face.
-        if (
-            doubtful
-            and with_pose(settled.score if settled else tuning.min_first_look) > while_reading
-        ):
-            both = filter(None, (settled, read_from(candidate.region)))
-            settled = max(both, key=lambda found: found.score, default=None)
-        if settled is None or with_pose(settled.score) < once_read:
+        starts = screened.region, candidate.region
+        settled, doubtful = self._best_of(starts, picture, partial(odds, screened.score))
+        if settled is None:
             return None
         prediction = self._over_views(picture, settled, candidate.origin)
-        if doubtful:  # the screen judges best where the crop is right
-            screened = screen.predict_views(picture, prediction.region, 2)
+        if doubtful:  # the judge is best where the crop is right
+            screened = judge.predict_views(picture, prediction.region, 2)
         return Reading.of(prediction, candidate.score, screened.score)
+
+    def _best_of(
+        self, starts: tuple[Region, Region], picture: Array, odds: Callable[[float], float]
+    ) -> tuple[Prediction | None, bool]:
+        """The pose network's reading, and whether that from the first start was doubtful.
+
+        Only then is the second tried: the screen may misplace a masked or half-hidden face.
+        """
+        tuning, (while_reading, once_read) = self.tuning, self.tuning.min_odds_so_far[2:]
+
+        def hopeful(score: float) -> bool:
+            return odds(score) > while_reading
+
+        def read_from(start: Region) -> Prediction | None:
+            return self._looked(self.predictor, picture, start, _EFFORT["detector"], hopeful)
+
+        best = read_from(starts[0])
+        doubtful = best is None or best.score < tuning.doubtful_scores[1]
+        if doubtful and hopeful(best.score if best else tuning.min_first_look):
+            both = filter(None, (best, read_from(starts[1])))
+            best = max(both, key=lambda found: found.score, default=None)
+        return best if best and odds(best.score) >= once_read else None, doubtful
+
+    def _odds(self, detected: float, screened: float, read: float = 0.5) -> float:
+        """The log odds of a face, from the networks' scores so far."""
+        return math.sumprod(self.tuning.detected_weights, _evidence(read, detected, screened))
 
     def _default_min_face(self, short_side: int) -> float:
         share, least, most = self.tuning.min_face

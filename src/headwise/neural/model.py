@@ -1,4 +1,4 @@
-"""`default` and `accurate`: three networks for colour, and two for depth."""
+"""`default` and `accurate`: four networks for colour, and two for depth."""
 
 import math
 from dataclasses import replace
@@ -31,12 +31,12 @@ def load_locator(archive: Archive, runtime: Runtime, channel: Channel = "colour"
     sigma = Sigma(**{name: float(value) for name, value in terms.items()})
     if "scores" in description:
         return Format1Locator(detector, predictor, description, sigma, channel)
-    content = archive.members.get(f"{prefix}screen.onnx")
-    screen = screen_of(runtime.load(content)) if content else None
+    contents = (archive.members.get(f"{prefix}{name}.onnx") for name in ("screen", "judge"))
+    screen, judge = (screen_of(runtime.load(content)) if content else None for content in contents)
     tuning = Tuning(**description["tuning"][channel])
     if (len(tuning.undetected_weights), len(tuning.detected_weights)) != (2, 3 + bool(screen)):
         raise ModelError("its confidence does not have a weight for each of its networks")
-    return NetworkLocator(detector, predictor, tuning, sigma, channel, screen)
+    return NetworkLocator(detector, predictor, tuning, sigma, channel, screen, judge)
 
 
 class NeuralModel:

@@ -1,7 +1,7 @@
-"""A small network that sees each proposal first, with its surroundings.
+"""Two small networks that see a proposal with its surroundings, at a third of a reading's cost.
 
-It drops most clutter at a third of the pose network's cost. It also centres a face and sets it
-upright, which the detector sees too few pixels to do.
+The screen drops most clutter. It also centres a face and sets it upright, which the detector sees
+too few pixels to do. The judge sees only centred crops, and so is the better at telling a face.
 """
 
 from headwise.arrays import Array

@@ -26,7 +26,13 @@ from headwise.research.training.networks.depth_batches import rendered_corpus
 from headwise.research.training.networks.run import Run
 from headwise.research.training.shape import learn_shape
 
-Part = Literal["detectors", "pose", "depth"]
+Part = Literal["detectors", "screen", "judge", "pose"]
+_TRAINERS = {
+    "detectors": schedules.train_detectors,
+    "screen": schedules.train_screen,
+    "judge": schedules.train_judge,
+    "pose": schedules.train_pose,
+}
 
 # Calibration replaces the weights, and the confidence that a new face needs.
 _DEFAULT = Tuning(
@@ -61,26 +67,21 @@ def train_part(part: Part, samples: list[Sample], heads: Path | None, run: Run) 
     """Train one part of what `build_networks` needs, as a process beside the others may."""
     training, _ = photo_corpora(samples, run.log)
     run.claim(training, heads)
-    if part == "detectors":
-        quick, _ = schedules.train_detectors(training, heads, run)
-        schedules.train_screen(training, heads, quick, run)
-    elif part == "pose":
-        schedules.train_pose(training, heads, run)
-    elif heads:
-        schedules.train_depth(People(heads), run)
+    _TRAINERS[part](training, heads, run)
 
 
 def build_networks(
     samples: list[Sample], heads: Path | None, run: Run, terms: str
 ) -> dict[str, Archive]:
-    """Without `heads` there are no renders: the depth stage is then the shipped one."""
+    """The depth stage is that of `run.start`; else it needs `heads`, or is the shipped one."""
     training, held_out = photo_corpora(samples, run.log)
     run.claim(training, heads)
-    model = _kept_depth_stage(heads, run) if heads else open_archive("default")
+    model = copy.deepcopy(run.start) or _kept_depth_stage(heads, run)
     quick, deep = schedules.train_detectors(training, heads, run)
     model.members |= {
         "detector.onnx": quick,
-        "screen.onnx": schedules.train_screen(training, heads, quick, run),
+        "screen.onnx": schedules.train_screen(training, heads, run),
+        "judge.onnx": schedules.train_judge(training, heads, run),
         "pose.onnx": schedules.train_pose(training, heads, run),
     }
     predictor = PosePredictor(Runtime().load(model.network("pose")))
@@ -89,7 +90,8 @@ def build_networks(
     model.description["training"] = {"faces": len(training.faces), "terms": terms}
     data = f"{len(training.faces)} faces and {len(training.scenes)} whole pictures"
     data += ", and the 3D heads" * bool(heads)
-    model.description["networks"] |= _provenance(("detector", "screen", "pose"), data, terms, run)
+    names = "detector", "screen", "judge", "pose"
+    model.description["networks"] |= _provenance(names, data, terms, run)
     return {
         "default": _variant(model, quick, _DEFAULT, held_out, run),
         "accurate": _variant(model, deep, _ACCURATE, held_out, run),
@@ -108,7 +110,9 @@ def _variant(model: Archive, detector: bytes, start: Tuning, held_out: Corpus, r
     return variant
 
 
-def _kept_depth_stage(heads: Path, run: Run) -> Archive:
+def _kept_depth_stage(heads: Path | None, run: Run) -> Archive:
+    if heads is None:
+        return open_archive("default")
     if not (path := run.folder / "depth.headwise").exists():
         _depth_stage(People(heads), run).save(path)
     return open_archive(path)
@@ -137,15 +141,15 @@ def _provenance(names: tuple[str, ...], data: str, terms: str, run: Run) -> dict
         name: {
             "data": data,
             "terms": terms,
-            "steps": schedules.steps(name, run),
-            "tuned_from_sha256": _digest(run.start, schedules.schedule(name, run).tunes),
+            "steps": run.scaled(schedules.schedule(name, run).steps),
+            "tuned_from_sha256": _digest(run.start, "screen" if name == "judge" else name),
         }
         for name in names
     }
 
 
 def _digest(model: Archive | None, network: str) -> str | None:
-    return sha256(model.network(network)).hexdigest() if model and network else None
+    return sha256(model.network(network)).hexdigest() if model else None
 
 
 def _rendered_faces(heads: IctHeads, count: int = 400) -> list[Face]:

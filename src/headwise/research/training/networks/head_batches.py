@@ -31,7 +31,7 @@ class HeadBatches(PoseBatches):
 
     def __init__(self, corpus: Corpus, faceless: list[Face], size: int) -> None:
         super().__init__(corpus, size)
-        self.faceless, self.hardness = faceless, 0.5
+        self.faceless, self._hardness = faceless, 0.5
 
     def _losses(self, outputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
         """A faceless head has no pose, but it does not face the camera.

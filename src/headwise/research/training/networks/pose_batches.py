@@ -25,6 +25,7 @@ _MIRROR = torch.tensor(rotations.mirrored(np.ones((3, 3))), dtype=torch.float32)
 
 type Offset = tuple[float, float, float, float]
 """Of a crop from its face: right and down in sides, log zoom, and twist."""
+type Example = tuple[Array, list[float]]
 
 
 class PoseBatches:
@@ -35,18 +36,21 @@ class PoseBatches:
     """
 
     per_step = 256
-    last_hardness = 0.55  # the end of training is for precision on the clean faces that most are
     _empty_share, _cut_off_share = 0.17, 0.11
     _zoom = 1.0  # of what is shown, over the region
     _any_way_up = 0.16  # of rough crops: the detector may be wrong about which way is up
 
     def __init__(self, corpus: Corpus, size: int, turner: HeadTurner | None = None) -> None:
         self.corpus, self.size, self._turner = corpus, size, turner
-        self.hardness = 1.0  # scales how often a view is covered, turned or stretched
-        self.plain_share = 0.0  # of pairs that are well cropped, and changed only in their light
+        self._hardness = 1.0  # scales how often a view is covered, turned or stretched
+        self._plain_share = 0.0  # of pairs that are well cropped, and changed only in their light
         yaw, pitch, _ = rotations.to_euler(np.array([face.rotation for face in corpus.faces])).T
         rare = 1 + np.clip((abs(pitch - np.median(pitch)) - 10) / 8, 0, 2.5) + (abs(yaw) > 40) / 2
         self._faces = Lottery(rare * [face.weight for face in corpus.faces])
+
+    def ease(self) -> None:
+        """The end of training is for precision on the clean faces that most are."""
+        self._hardness = 0.7
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
         crops = np.empty((count, 1, self.size, self.size), np.uint8)
@@ -55,10 +59,8 @@ class PoseBatches:
         for row in range(empty):
             crops[row, 0] = self.view(*self._empty_region(rng), rng)[:, :: 1 - 2 * (row % 2)]
         for first in range(empty, count, 2):
-            plain = bool(self.plain_share) and rng.random() < self.plain_share
-            pair = [self.corpus.faces[self._faces.draw(rng)]] * 2 if plain else self._pair(rng)
-            for row, face in enumerate(pair, first):
-                crops[row, 0], targets[row] = self._example(face, rng, plain)
+            for row, example in enumerate(self._examples(rng), first):
+                crops[row, 0], targets[row] = example
         return crops, targets
 
     def losses(self, network: nn.Module, inputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
@@ -82,9 +84,9 @@ class PoseBatches:
             view = crop(picture, region, self.size, fill=fill * 850 if fill < 0.3 else None)
             if face and face.twin is None and math.isfinite(face.spread_deg):
                 view = self._disguised(view, region, face, rng)
-            if 1 - edge < 0.13 * self.hardness:
+            if 1 - edge < 0.13 * self._hardness:
                 view = augment.cut_edge(view, rng)
-        if covered < 0.15 * self.hardness:
+        if covered < 0.15 * self._hardness:
             other = self.corpus.scenes[rng.integers(len(self.corpus.scenes))].picture
             anywhere = Region(other.shape[1] * rng.random(), other.shape[0] * rng.random(), 30)
             texture = crop(other, anywhere, self.size)
@@ -109,27 +111,33 @@ class PoseBatches:
         change = posed.mask if kind < 0.06 else posed.hat if kind < 0.095 else posed.grimace
         return change(view, rng)
 
+    def _examples(self, rng: np.random.Generator) -> list[Example]:
+        plain = rng.random() < self._plain_share
+        pair = [self.corpus.faces[self._faces.draw(rng)]] * 2 if plain else self._pair(rng)
+        return [self._example(face, rng, plain) for face in pair]
+
+    def _twins(self, rng: np.random.Generator) -> list[Face]:
+        face = self.corpus.renders[rng.integers(len(self.corpus.renders))]
+        return [face, face._replace(picture=face.twin)]  # type: ignore[arg-type]
+
     def _pair(self, rng: np.random.Generator) -> list[Face]:
         if self.corpus.renders and rng.random() < _RENDERED_SHARE:
-            face = self.corpus.renders[rng.integers(len(self.corpus.renders))]
-            return [face, face._replace(picture=face.twin)]  # type: ignore[arg-type]
+            return self._twins(rng)
         face = self.corpus.faces[self._faces.draw(rng)]
         return [self._maybe_turned(face, rng) for _ in range(2)]
 
     def _maybe_turned(self, face: Face, rng: np.random.Generator) -> Face:
-        share = _TURNED_SHARE * self.hardness
+        share = _TURNED_SHARE * self._hardness
         if self._turner and math.isfinite(face.spread_deg) and rng.random() < share:
             turned = self._turner.turn(*face[:3], nearby_pose(face.rotation, rng))
             return Face(*turned, face.spread_deg)
         return face
 
-    def _example(
-        self, face: Face, rng: np.random.Generator, plain: bool
-    ) -> tuple[Array, list[float]]:
+    def _example(self, face: Face, rng: np.random.Generator, plain: bool) -> Example:
         region, (dx, dy, zoom, tilt) = face.region, self._offset(rng, plain)
         crisp, flip, off_axis = rng.random(3).tolist()
         (x, y), side = region.to_picture(dx, dy), region.side * math.exp(zoom)
-        stretched = not plain and off_axis < _OFF_AXIS_SHARE * self.hardness
+        stretched = not plain and off_axis < _OFF_AXIS_SHARE * self._hardness
         stretch = augment.perspective(rng) if stretched else NO_STRETCH
         seen = Region(x, y, side, region.angle + tilt, stretch)
         if plain:

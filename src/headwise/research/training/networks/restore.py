@@ -1,4 +1,4 @@
-"""A trainable network from the int8 one in a model file of format 1."""
+"""A trainable network from the int8 one in a model file."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,19 +19,16 @@ def restored(build: Callable[[], Trainable], content: bytes, examples: Array) ->
     layers, network = _layers(onnx.load_from_string(content).graph), build()
     outputs: list[nn.Module]
     if isinstance(network, PoseNetwork):
-        layers[0] = _square_stem(*layers[0])
         outputs, body, last = [network.embed, network.head], layers[:-2], layers[-2:]
     else:
         outputs, body, last = list(network.heads), layers[:-1], layers[-1:] * len(network.heads)
     convolutions = [m for m in network.modules() if isinstance(m, nn.Conv2d)]
     norms = [m for m in network.modules() if isinstance(m, nn.BatchNorm2d)]
     hooks = []
-    for conv, norm, (weight, bias) in zip(convolutions, norms, body, strict=False):
+    for conv, norm, (weight, bias) in zip(convolutions, norms, body, strict=True):
         scale = weight.flatten(1).norm(dim=1).clamp(min=1e-6) / _KERNEL_NORM
         conv.load_state_dict({"weight": weight / scale[:, None, None, None]})
         hooks.append(norm.register_forward_pre_hook(partial(_unfold, scale=scale, bias=bias)))
-    for norm in norms[len(body) + 1 :: 2]:  # further residual blocks start by adding nothing
-        nn.init.zeros_(norm.weight)
     for layer, (weight, bias) in zip(outputs, last, strict=True):
         layer.load_state_dict({"weight": weight, "bias": bias})
     with torch.no_grad():
@@ -39,12 +36,6 @@ def restored(build: Callable[[], Trainable], content: bytes, examples: Array) ->
     for hook in hooks:
         hook.remove()
     return network
-
-
-def _square_stem(packed: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
-    """Format 1 reads four pixels of a row as channels, and gives two 5x5 kernels at once."""
-    kernel = packed[:16].permute(0, 2, 3, 1).reshape(16, 1, 5, 12)[..., 2:7]
-    return nn.functional.pixel_unshuffle(nn.functional.pad(kernel, (0, 1, 0, 1)), 2), bias[:16]
 
 
 def _unfold(norm: nn.BatchNorm2d, inputs: tuple[Tensor], scale: Tensor, bias: Tensor) -> None:

@@ -40,7 +40,6 @@ class Schedule(NamedTuple):
     steps: int
     pauses: Mapping[float, float] = {}
     """The share of its steps at which it collects lookalikes, and the score that is fooled."""
-    tunes: str = ""  # the network of `Run.start` that it begins from
     peak_rate: float = 1.0
 
 
@@ -48,7 +47,7 @@ class Run(NamedTuple):
     folder: Path
     effort: float  # a share of the shipped models' training steps
     log: Log
-    start: Archive | None = None  # a model of format 1, whose networks are tuned further
+    start: Archive | None = None  # an `accurate` model, whose colour networks are tuned further
 
     def claim(self, corpus: Corpus, heads: Path | None) -> None:
         """Refuse to resume from checkpoints that were trained on anything else."""
@@ -83,12 +82,6 @@ class Run(NamedTuple):
         path = self.folder / _export_name(name, 1.0, stage)
         return path.read_bytes() if path.exists() else None
 
-    def trained(self, name: str, build: Callable[[], Trainable]) -> Trainable:
-        """A network as its checkpoint holds it, to train further."""
-        network = build()
-        network.load_state_dict(torch.load(self.folder / f"{name}.pt", "cpu")["network"])
-        return network
-
     def network(
         self,
         name: str,
@@ -107,7 +100,7 @@ class Run(NamedTuple):
         def make() -> bytes:
             torch.manual_seed(0)
             examples = batches.draw(512, np.random.default_rng(0))[0]
-            earlier = self.start and schedule.tunes and self.start.network(schedule.tunes)
+            earlier = self.start and self.start.members.get(f"{name}.onnx")
             network = restored(build, earlier, examples) if earlier else build()
             total, checkpoint = self.scaled(schedule.steps), self.folder / f"{name}.pt"
             pause = round(total * until)
