@@ -46,9 +46,11 @@ _DEFAULT = Tuning(
     min_undetected_confidence=0.5,
     sure_confidence=0.9,
     doubtful_scores=(0.6, 0.998),
-    min_odds_so_far=(-6.5, -5.25, -6.5, -3.0),  # lose a few faces, and halve clutter's cost
+    judged_below_odds=1.0,
 )
-_ACCURATE = replace(_DEFAULT, zooms=(0.85, 1.2), views=10, min_odds_so_far=(-7.5, -6.5, -7.5, -4.0))
+_ACCURATE = replace(_DEFAULT, zooms=(0.85, 1.2), views=10)
+# Until the weights are fitted, odds mean nothing, and only a low score can end the looking.
+_ONCE_FITTED = {"min_odds_so_far": (-5.5, -4.5, -6.5, -3.3), "min_first_look": 0.005}
 _DEPTH = replace(
     _DEFAULT,
     min_face=(1 / 15, 12.0, 56.0),
@@ -101,11 +103,10 @@ def build_networks(
 def _variant(model: Archive, detector: bytes, start: Tuning, held_out: Corpus, run: Run) -> Archive:
     variant = Archive(copy.deepcopy(model.description), model.members | {"detector.onnx": detector})
     tuning = variant.description["tuning"]
-    # Until the weights are fitted, odds mean nothing, and no proposal may be given up.
-    tuning["colour"] = asdict(replace(start, min_odds_so_far=Tuning.min_odds_so_far))
+    tuning["colour"] = asdict(start)
     locator = load_locator(variant, Runtime())
     fitted = fit_confidence(locator, held_out.scenes, _COLOUR_FALSE_FINDS, run.log)
-    tuning["colour"] = asdict(replace(fitted, min_odds_so_far=start.min_odds_so_far))
+    tuning["colour"] = asdict(fitted) | _ONCE_FITTED
     tuning["depth"]["views"] = start.views
     return variant
 

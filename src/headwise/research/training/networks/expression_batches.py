@@ -10,18 +10,18 @@ from headwise.research.training.networks.corpus import Face
 from headwise.research.training.networks.disguises import PosedCrop
 from headwise.research.training.networks.pose_batches import Example, PoseBatches
 
-_ALIKE_SHARE, _RENDERED_SHARE = 0.26, 0.5  # of all pairs, and of those
+_ALIKE_SHARE, _RENDERED_SHARE = 0.3, 0.45  # of all pairs, and of those
 _SIZE, _ZOOM = 96, 1.4  # of the picture on which a grimace is drawn
 
 
 class ExpressionBatches(PoseBatches):
     """In other pairs the crop and light differ too, and would drown what an expression does."""
 
-    _any_way_up, _cut_off_share = 0.12, 0.2
+    _any_way_up = 0.08  # the screen sets most faces upright
 
     def ease(self) -> None:
         super().ease()
-        self._plain_share = 0.25
+        self._plain_share = 0.35
 
     def _losses(self, outputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
         named = super()._losses(outputs, targets)

@@ -50,7 +50,7 @@ class PoseBatches:
 
     def ease(self) -> None:
         """The end of training is for precision on the clean faces that most are."""
-        self._hardness = 0.7
+        self._hardness = 0.55
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
         crops = np.empty((count, 1, self.size, self.size), np.uint8)

@@ -25,7 +25,7 @@ def restored(build: Callable[[], Trainable], content: bytes, examples: Array) ->
     convolutions = [m for m in network.modules() if isinstance(m, nn.Conv2d)]
     norms = [m for m in network.modules() if isinstance(m, nn.BatchNorm2d)]
     hooks = []
-    for conv, norm, (weight, bias) in zip(convolutions, norms, body, strict=True):
+    for conv, norm, (weight, bias) in zip(convolutions[: len(body)], norms, body, strict=True):
         scale = weight.flatten(1).norm(dim=1).clamp(min=1e-6) / _KERNEL_NORM
         conv.load_state_dict({"weight": weight / scale[:, None, None, None]})
         hooks.append(norm.register_forward_pre_hook(partial(_unfold, scale=scale, bias=bias)))

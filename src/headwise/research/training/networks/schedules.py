@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from headwise.depth.relief import depth_levels, depth_view
-from headwise.geometry.rotations import nearest_rotation
+from headwise.geometry import rotations
 from headwise.io.archive import open_archive
 from headwise.neural.detector import NetworkDetector
 from headwise.neural.pose import PosePredictor
@@ -49,12 +49,14 @@ _FROM_SCRATCH = {
     "depth_pose": Schedule(9_000, {0.35: 0.1, 0.7: 0.1}),
 }
 _TUNING = {
-    "detector": Schedule(7_000, {0.1: 0.0}, 0.2),
-    "screen": Schedule(2_000, {}, 0.2),
+    "detector": Schedule(6_000, {0.1: 0.0}, 0.2),
+    "screen": Schedule(1_200, {}, 0.15),
     "judge": _FROM_SCRATCH["judge"],
-    "pose": Schedule(5_500, {0.0: 0.2}, 0.13),
+    "pose": Schedule(2_400, {0.0: 0.2}, 0.08),
 }
 DEPTH_SCENES = 10_000
+# On renders, whose pose is exact, the labelling network and its pupils read too little pitch.
+_PITCH_GAIN, _USUAL_PITCH_DEG = 1.1, -5.0
 
 
 def schedule(name: str, run: Run) -> Schedule:
@@ -163,13 +165,16 @@ def _train_predictor(
 
 
 def _relabelled(face: Face, teacher: PosePredictor) -> Face:
-    """The mean of its label and the teacher's reading, whose errors differ."""
+    """The mean of its label and the teacher's reading, whose errors differ, with more pitch."""
     if not math.isfinite(face.spread_deg):
         return face
-    reading = teacher.predict_views(face.picture, face.region, 2)
-    if reading.error_rad > 0.1:  # a kind of face that the teacher has not learned
-        return face
-    return face._replace(rotation=nearest_rotation(face.rotation + reading.rotation))
+    rotation, reading = face.rotation, teacher.predict_views(face.picture, face.region, 2)
+    if reading.error_rad <= 0.1:  # else it is a kind of face that the teacher has not learned
+        rotation = rotations.nearest_rotation(rotation + reading.rotation)
+    twist = rotations.about(2, rotations.twist(rotation))
+    yaw, pitch, roll = rotations.angles_of(twist.T @ rotation)
+    pitch = _USUAL_PITCH_DEG + _PITCH_GAIN * (pitch - _USUAL_PITCH_DEG)
+    return face._replace(rotation=twist @ rotations.from_euler((yaw, pitch, roll)))
 
 
 def _with_avatars(photographs: Corpus, heads: Path | None, count: int, run: Run) -> Corpus:
