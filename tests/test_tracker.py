@@ -8,8 +8,6 @@ from motion import ease
 from support import scene, wallpaper
 
 from headwise import Camera, Estimator, Tracker, UsageError
-from headwise.classical.viola_jones import PAPER_FINE, TRACKED_FINE, ViolaJones
-from headwise.frame import Frame
 from headwise.geometry.crop import Region
 from headwise.neural.locator import NetworkLocator
 from headwise.stages import Candidate
@@ -72,16 +70,6 @@ def test_unchanged_clutter_is_examined_again_only_every_two_seconds(estimator, l
         results = follow(Tracker(estimator), [(light * f).astype(np.uint8) for f in frames])
     assert ids(results)[-1] == [0, 1]
     assert examined == pytest.approx([0, 2.2], abs=0.2)
-
-
-def test_a_cascade_follows_a_face_over_fewer_sizes_and_tries_all_before_it_gives_up():
-    estimator, first = Estimator("svr"), Frame(scene((140, 120, 100, 0)))
-    (seen,) = estimator.find(first)
-    with patch.object(ViolaJones, "settle", autospec=True, side_effect=ViolaJones.settle) as fine:
-        again = estimator.follow(first, seen.region, None)
-        assert estimator.follow(Frame(scene()), seen.region, None) is None
-    assert [call.args[-1] for call in fine.call_args_list] == [TRACKED_FINE] * 2 + [PAPER_FINE]
-    assert again.region[:3] == pytest.approx(seen.region[:3], rel=0.07)
 
 
 def test_jitter_on_a_noisy_still(estimator):

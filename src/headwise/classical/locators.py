@@ -7,7 +7,7 @@ from typing import get_args
 import cv2
 
 from headwise.classical.features.patch import Patch, cut_patch
-from headwise.classical.viola_jones import PAPER_FINE, TRACKED_FINE, ViolaJones, whiten_behind
+from headwise.classical.viola_jones import ViolaJones, whiten_behind
 from headwise.errors import InputError, UsageError
 from headwise.frame import Frame
 from headwise.geometry.crop import Region, to_grey
@@ -42,9 +42,8 @@ class CascadeLocator(_Unverified):
             return Face(region, score)
         if origin == "box":
             region = region._replace(side=0.95 * region.side)
-        for search in (PAPER_FINE,) if origin == "box" else (TRACKED_FINE, PAPER_FINE):
-            if fine := self._cascades.settle(frame.pixels, region, frame.depth_mm, search):
-                return Face(fine.region, fine.score)
+        if fine := self._cascades.settle(frame.pixels, region, frame.depth_mm):
+            return Face(fine.region, fine.score)
         return Face(region, UNCONFIRMED) if origin == "box" else None
 
 

@@ -2,7 +2,7 @@
 
 import threading
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import cv2
 import numpy as np
@@ -15,20 +15,12 @@ from headwise.geometry.regions import coincide
 from headwise.stages import Candidate
 
 PAPER_COARSE_STEP = 1.5
-_COARSE_NEIGHBOURS = 3
+_COARSE_NEIGHBOURS, _FINE_NEIGHBOURS, _FINE_STEP = 3, 6, 1.03
 _FINE_SIZES = (0.7, 2.0)  # of the coarse box
 _WINDOW = 20  # both cascades' own size
 _FINE_SIDE = 32  # the coarse box's size in the fine search
 _FINE_MARGIN = 2.0  # the area searched, in coarse boxes
 _FARTHEST_PERSON_MM, _BEHIND_FACE_MM = 3000.0, 200.0
-
-
-class FineSearch(NamedTuple):
-    step: float  # between sizes
-    neighbours: int  # the votes that a face needs, which are fewer for fewer sizes
-
-
-PAPER_FINE, TRACKED_FINE = FineSearch(1.03, 6), FineSearch(1.09, 2)
 
 
 def whiten(grey: Array, depth_mm: Array, beyond_mm: float = _FARTHEST_PERSON_MM) -> Array:
@@ -75,9 +67,7 @@ class ViolaJones:
                 break
         return found
 
-    def settle(
-        self, image: Array, coarse: Region, depth_mm: Array | None, fine: FineSearch = PAPER_FINE
-    ) -> Candidate | None:
+    def settle(self, image: Array, coarse: Region, depth_mm: Array | None) -> Candidate | None:
         """The fine search, which gives the same crop whatever the coarse box was."""
         if depth_mm is not None:
             image = whiten_behind(to_grey(image), depth_mm, coarse)
@@ -86,11 +76,11 @@ class ViolaJones:
         pixels = crop(image, area, size)
         sizes = tuple((round(share * _FINE_SIDE),) * 2 for share in _FINE_SIZES)
         for passes in (self._passes[:1], self._passes[1:]):
-            for box, votes in self._search(pixels, passes, *fine, sizes):
+            for box, votes in self._search(pixels, passes, _FINE_STEP, _FINE_NEIGHBOURS, sizes):
                 u, v = (box[0] + box[2] / 2) / size - 0.5, (box[1] + box[3] / 2) / size - 0.5
                 if max(abs(u), abs(v)) < 0.2:
                     region = Region(*area.to_picture(u, v), box[2] * area.side / size)
-                    return Candidate(region, votes / (votes + fine.neighbours))
+                    return Candidate(region, votes / (votes + _FINE_NEIGHBOURS))
         return None
 
     def _search(
