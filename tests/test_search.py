@@ -133,6 +133,14 @@ def test_a_proposal_is_given_up_once_its_scores_leave_no_hope(screen, pose, look
     assert networks.predictor.calls == looks
 
 
+@pytest.mark.parametrize(("x", "looks"), [(100, 0), (10, 1)])
+def test_the_judge_centres_a_followed_face_that_the_frame_cuts(x, looks):
+    face = ANN._replace(x=x)
+    judge = Predictor({face: 0.9})
+    assert search.follow_face(screened({}, {face: 0.9}, judge=judge), FRAME, face)
+    assert judge.calls == looks
+
+
 def test_a_followed_face_is_not_screened():
     assert search.follow_face(screened({}, {ANN: 0.9}), FRAME, ANN)
 

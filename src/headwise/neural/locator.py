@@ -124,6 +124,10 @@ class NetworkLocator:
         """What the networks make of a candidate; None where one sees no face at all."""
         if candidate.origin == "detector" and self._screen and self._judge:
             return self._read_screened(self._screen, self._judge, picture, candidate)
+        if candidate.origin == "earlier frame" and self._judge and _is_cut(candidate, picture):
+            # The pose network alone would let the crop slide onto the part that is in view.
+            centred = self._judge.predict(picture, candidate.region).region
+            candidate = candidate._replace(region=centred)
         if (settled := self._settled(picture, candidate)) is None:
             return None
         prediction = self._over_views(picture, settled, candidate.origin)
@@ -220,6 +224,11 @@ class NetworkLocator:
         region, rotation = prediction[:2]
         pose = Pose(rotation, box_of(region, rotation), self._sigma.of(prediction), self._reads)
         return Face(region, confidence, sure, pose)
+
+
+def _is_cut(candidate: Candidate, picture: Array) -> bool:
+    (x, y, side, *_), (height, width) = candidate.region, picture.shape[:2]
+    return min(x, y, width - x, height - y) < side / 2
 
 
 def _in_picture(region: Region, picture: Array) -> bool:

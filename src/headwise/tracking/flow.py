@@ -19,7 +19,7 @@ from headwise.stages import Face, Pose
 LONGEST_S = 0.11  # after a reading
 _SIZE = 32
 _MOST_UNEXPLAINED = 0.06  # of the sketch's variance
-_MOST_SHIFT, _MOST_TURN_RAD = 0.04, math.radians(1.0)
+_MOST_SHIFT, _MOST_TURN_RAD = 0.04, math.radians(0.7)
 _RADIUS, _NECK = 0.45, 0.4  # of the ball, and the pivot behind its centre, in sides of the region
 # Parallax alone tells a turn from a shift only roughly, so the fit prefers small motions.
 _DAMPING = np.diag(np.array((150, 150, 50, 50, 50, 18, 0, 0), np.float32))

@@ -167,9 +167,12 @@ class Follower:
         """Give each face to the lost track that it surely goes on from, or else to a new one."""
         lost = [t for t in self.tracks if t.lost and now.scene.continues(t.scene)]
         waiting = {n: (seen, self._looks(now, seen)) for n, seen in enumerate(faces)}
-        # A profile says nothing of whether it is the face that was seen from the front.
+        # A profile says nothing of whether it is the face that was seen from the front, and one
+        # that comes out from behind another shows part of that.
         telling = {
-            n: looks if turned_deg(seen) <= MOST_SAMPLED_DEG else looks.faceless()
+            n: looks.faceless()
+            if turned_deg(seen) > MOST_SAMPLED_DEG or self._overlaps_a_head(seen)
+            else looks
             for n, (seen, looks) in waiting.items()
         }
         pairs = [
@@ -187,6 +190,10 @@ class Follower:
             # A real face gives many chances to be sure of it, and a false one would get an id.
             if seen.sure or self._patient:
                 self._start(now, seen, looks)
+
+    def _overlaps_a_head(self, seen: Sighting) -> bool:
+        others = (track.sighting.region for track in self.tracks if not track.lost)
+        return any(math.dist(seen.region[:2], other[:2]) < 0.8 * other.side for other in others)
 
     def _support(self, now: _Moment, track: Track, seen: Sighting, distance: float) -> float:
         """None where the face changed from one frame to the next, with nothing to hide it."""
