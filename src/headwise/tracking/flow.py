@@ -19,10 +19,10 @@ from headwise.stages import Face, Pose
 LONGEST_S = 0.11  # after a reading
 _SIZE = 32
 _MOST_UNEXPLAINED = 0.06  # of the sketch's variance
-_MOST_SHIFT, _MOST_TURN_RAD = 0.04, math.radians(0.7)
+_MOST_SHIFT, _MOST_TWIST_RAD, _MOST_TURN_RAD = 0.04, math.radians(1.0), math.radians(0.6)
 _RADIUS, _NECK = 0.45, 0.4  # of the ball, and the pivot behind its centre, in sides of the region
 # Parallax alone tells a turn from a shift only roughly, so the fit prefers small motions.
-_DAMPING = np.diag(np.array((150, 150, 50, 50, 50, 18, 0, 0), np.float32))
+_DAMPING = np.diag(np.array((150, 150, 50, 100, 100, 18, 0, 0), np.float32))
 
 
 def _motions() -> tuple[Array, ...]:
@@ -74,7 +74,7 @@ class Flow:
             change @ change - motion @ pulls < self._most_unexplained
             and abs(contrast) < 0.3  # a blank is this face with no contrast
             and math.hypot(u, v) < _MOST_SHIFT
-            and math.hypot(nod, turn, twist) < _MOST_TURN_RAD
+            and math.hypot(nod / _MOST_TURN_RAD, turn / _MOST_TURN_RAD, twist / _MOST_TWIST_RAD) < 1
         ):
             return None
         region = Region(*was.to_picture(u, v), was.side * (1 + zoom), was.angle + twist)
