@@ -52,7 +52,7 @@ class Backdrop:
     def searching(self, frame: Frame) -> Callable[[Region], bool]:
         """Takes note of a search, and gives the test of which regions it need examine."""
         seen, changed = self._compared(frame)
-        if seen is None or changed is None:
+        if seen is None or changed is None or self._searched is None:
             self._searched = seen
             return anywhere
         self._searched = np.where(changed, seen, self._searched)
