@@ -41,7 +41,7 @@ def followed(videos, flows=True):
     """Jitter is the mean change of the error from one frame to the next."""
     estimator, errors, jitters = headwise.Estimator(), [], []
     with (
-        patch.object(follower, "LONGEST_S", follower.LONGEST_S * flows),
+        patch.object(follower, "LONGEST_STEP_S", follower.LONGEST_STEP_S * flows),
         patch.object(estimator, "follow", wraps=estimator.follow) as reads,
     ):
         for pictures, truth in videos:

@@ -1,6 +1,7 @@
 """Small movements are followed by optical flow; anything else is read again."""
 
 import math
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -12,7 +13,8 @@ from support import apart, scene
 from benchmarks import tracking
 from headwise import Camera, Estimator, Tracker
 from headwise.frame import Frame
-from headwise.tracking.flow import Flow
+from headwise.geometry import rotations
+from headwise.tracking.flow import Flow, Moved, blended
 
 shifts = st.floats(-0.6, 0.6)
 
@@ -34,7 +36,9 @@ def readings(estimator, pictures, rate=30):
 @given(st.sampled_from([0, 35, -80]), shifts, shifts, st.floats(-0.5, 0.5))
 def test_a_small_shift_and_twist_are_measured(estimator, roll, right, down, twist):
     read, flow = flow_from(estimator, roll)
-    moved = flow.moved(Frame(scene((160 + right, 120 + down, 110, roll + twist))), 0.03)
+    picture = scene((160 + right, 120 + down, 110, roll + twist))
+    moved, enough = flow.moved(Frame(picture), read.region, 0.03)
+    assert enough
     shift = np.subtract(moved.region[:2], read.region[:2])
     assert shift == pytest.approx((right, down), rel=0.45, abs=0.45)  # some is taken for a turn
     assert shift @ (right, down) >= 0.3 * (right**2 + down**2) - 0.02 - 0.15 * abs(twist)
@@ -45,24 +49,51 @@ def test_a_small_shift_and_twist_are_measured(estimator, roll, right, down, twis
 
 @pytest.mark.parametrize(
     "picture",
-    [scene((160, 120, 110, 0, 1)), scene((168, 120, 110, 0)), scene((160, 120, 110, 4)), scene()],
+    [scene((160, 120, 110, 0, 1)), scene((168, 120, 110, 0)), scene((160, 120, 110, 6)), scene()],
     ids=["a stranger", "a step", "a turn", "a blank"],
 )
 def test_anything_else_must_be_read(estimator, picture):
-    assert flow_from(estimator, 0)[1].moved(Frame(picture), 0.03) is None
+    read, flow = flow_from(estimator, 0)
+    moved = flow.moved(Frame(picture), read.region, 0.03)
+    assert moved is None or not moved.enough
+
+
+def test_a_step_is_measured_from_where_the_face_was_expected(estimator):
+    read, flow = flow_from(estimator, 0)
+    expected = read.region._replace(x=read.region.x + 5)
+    moved, _ = flow.moved(Frame(scene((166, 120, 110, 0))), expected, 0.03)
+    assert moved.region.x - read.region.x == pytest.approx(6, abs=1)
 
 
 def test_a_change_of_exposure_is_no_movement(estimator):
     read, flow = flow_from(estimator, 0)
     dimmer = (0.85 * scene((160, 120, 110, 0)) + 9).astype(np.uint8)
-    assert apart(flow.moved(Frame(dimmer), 0.03).head, read.head) < 0.1
+    assert apart(flow.moved(Frame(dimmer), read.region, 0.03).sighting.head, read.head) < 0.1
 
 
-def test_a_still_head_is_read_some_eight_times_a_second_and_a_moving_one_always(estimator):
-    still = [scene((160, 120, 110, 0))] * 31
-    assert readings(estimator, still) == 8
+@pytest.mark.parametrize(("flowed_deg", "blended_deg"), [(2, 0.5), (10, 0)])
+def test_a_reading_keeps_a_share_of_the_flow_that_it_agrees_with(
+    estimator, flowed_deg, blended_deg
+):
+    read, _ = flow_from(estimator, 0)
+    turned = rotations.from_euler((flowed_deg, 0, 0)) @ read.head.matrix
+    moved = Moved(read._replace(head=replace(read.head, matrix=turned)), False)
+    head = blended(read, moved).head
+    assert apart(head, read.head) == pytest.approx(blended_deg, abs=0.01)
+    assert apart(head, turned) == pytest.approx(flowed_deg - blended_deg, abs=0.01)
+
+
+def test_a_tracked_face_and_its_mirror_image_are_read_alike(estimator):
+    picture = scene((159.5, 120, 110, 0))
+    one, other = (Tracker(estimator).update(p, 0)[0] for p in (picture, picture[:, ::-1]))
+    assert apart(one, rotations.mirrored(other.matrix)) < 0.4
+
+
+def test_a_still_head_is_read_some_four_times_a_second_and_a_quick_one_always(estimator):
+    still = [scene((160, 120, 110, 0))] * 30
+    assert readings(estimator, still) == 5
     assert readings(estimator, still, rate=8) == 30
-    assert readings(estimator, [scene((160, 120, 110, 3 * n)) for n in range(11)]) == 10
+    assert readings(estimator, [scene((160, 120, 110, 5 * n)) for n in range(11)]) == 11
 
 
 def test_another_model_reads_the_face_at_once(estimator):
@@ -88,6 +119,6 @@ def test_it_saves_readings_at_little_cost_on_restless_avatars(data):
     videos = tracking.restless_avatars(data)
     flowed, read = (tracking.followed(videos, flows) for flows in (True, False))
     print(flowed, read)
-    assert flowed["frames read, %"] < 60
+    assert flowed["frames read, %"] < 25
     assert flowed["error"] < read["error"] + 0.05
-    assert flowed["jitter"] < read["jitter"] + 0.05
+    assert flowed["jitter"] < read["jitter"]

@@ -17,6 +17,7 @@ class Candidate(NamedTuple):
     region: Region
     score: float = 0.5  # the detector's
     origin: Origin = "detector"
+    mirror: bool = False  # whether networks that take one view should add its mirror image
 
 
 class Pose(NamedTuple):

@@ -37,7 +37,7 @@ class CascadeLocator(_Unverified):
         return self._cascades.detect(frame.pixels, min_face, frame.depth_mm)
 
     def refine(self, frame: Frame, candidate: Candidate) -> Face | None:
-        region, score, origin = candidate
+        region, score, origin, _ = candidate
         if origin == "detector":  # whose fine search decides whether to look for profiles
             return Face(region, score)
         if origin == "box":

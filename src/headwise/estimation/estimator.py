@@ -202,19 +202,22 @@ class Estimator:
         with self._limiting_threads(frame):
             return self._pipeline.find(frame, self.min_face, known, where)
 
-    def follow(self, frame: Frame, expected: Region, memory: ShapeMemory) -> Sighting | None:
+    def follow(
+        self, frame: Frame, expected: Region, memory: ShapeMemory, mirror: bool = False
+    ) -> Sighting | None:
         """Read one head where it is expected, which is far quicker than a search.
 
         Args:
             frame: a picture or depth, with their cameras.
             expected: the `region` of an earlier sighting, moved on.
             memory: what depth has shown of this person's shape; it is updated.
+            mirror: average with the reading of a mirror image, which is steadier and slower.
 
         Returns:
             The head without `alignment`, or None if no face is there.
         """
         with self._limiting_threads(frame):
-            return self._pipeline.follow(frame, expected, memory)
+            return self._pipeline.follow(frame, expected, memory, mirror)
 
     def follow_head(self, frame: Frame, expected: Region, last: Head) -> Sighting | None:
         """`follow`, for a head that has turned so far that it shows no face.

@@ -68,11 +68,13 @@ class Pipeline:
 
         return self._colour_else_depth(frame, look)
 
-    def follow(self, frame: Frame, expected: Region, memory: ShapeMemory) -> Sighting | None:
+    def follow(
+        self, frame: Frame, expected: Region, memory: ShapeMemory, mirror: bool = False
+    ) -> Sighting | None:
         def look(
             locator: Locator, view: Frame, into: Callable[[Region], Region]
         ) -> list[Face | None]:
-            return [search.follow_face(locator, view, into(expected))]
+            return [search.follow_face(locator, view, into(expected), mirror)]
 
         return self._colour_else_depth(frame, look, memory)[0]
 

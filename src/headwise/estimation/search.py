@@ -44,9 +44,11 @@ def refine_box(locator: Locator, frame: Frame, box: Box) -> Face | None:
     return face if face and _lies_in(face.region, around, _INSIDE) else None
 
 
-def follow_face(locator: Locator, frame: Frame, expected: Region) -> Face | None:
+def follow_face(
+    locator: Locator, frame: Frame, expected: Region, mirror: bool = False
+) -> Face | None:
     """The face that was near `expected` a moment ago."""
-    return _verified(locator, frame, Candidate(expected, origin="earlier frame"))
+    return _verified(locator, frame, Candidate(expected, origin="earlier frame", mirror=mirror))
 
 
 def _distinct_faces(

@@ -142,7 +142,11 @@ class NetworkLocator:
         while_screening, once_screened = self.tuning.min_odds_so_far[:2]
         odds = partial(self._odds, candidate.score)
         screened = self._looked(
-            screen, picture, candidate.region, _SCREEN_EFFORT, lambda s: odds(s) > while_screening
+            screen.predict,
+            picture,
+            candidate.region,
+            _SCREEN_EFFORT,
+            lambda s: odds(s) > while_screening,
         )
         if screened and odds(screened.score) < self.tuning.judged_below_odds:
             screened = judge.predict(picture, screened.region)
@@ -170,7 +174,9 @@ class NetworkLocator:
             return odds(score) > while_reading
 
         def read_from(start: Region) -> Prediction | None:
-            return self._looked(self.predictor, picture, start, _EFFORT["detector"], hopeful)
+            return self._looked(
+                self.predictor.predict, picture, start, _EFFORT["detector"], hopeful
+            )
 
         best = read_from(starts[0])
         doubtful = best is None or best.score < tuning.doubtful_scores[1]
@@ -188,11 +194,13 @@ class NetworkLocator:
         return min(max(share * short_side, least), most)
 
     def _settled(self, picture: Array, candidate: Candidate) -> Prediction | None:
-        return self._looked(self.predictor, picture, candidate.region, _EFFORT[candidate.origin])
+        mirror = candidate.mirror and self.tuning.views == 1
+        look = partial(self.predictor.predict_views, count=2) if mirror else self.predictor.predict
+        return self._looked(look, picture, candidate.region, _EFFORT[candidate.origin])
 
     def _looked(
         self,
-        network: PosePredictor,
+        look: Callable[[Array, Region], Prediction],
         picture: Array,
         region: Region,
         effort: tuple[float, int],
@@ -201,7 +209,7 @@ class NetworkLocator:
         """Crop again where the network says, until it is content or its score leaves no hope."""
         tolerance, passes = effort
         for _ in range(passes):
-            prediction = network.predict(picture, region)
+            prediction = look(picture, region)
             region = prediction.region
             if prediction.score < self.tuning.min_first_look or not hopeful(prediction.score):
                 return None

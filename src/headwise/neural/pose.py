@@ -20,7 +20,7 @@ _VIEWS = (
     (0.01, 0.012, 0.02, 0.12),
     (-0.01, -0.012, -0.02, -0.12),
 )
-_OUTPUTS = 11
+_IN_A_MIRROR = (1, -1, -1, -1, 1, 1, -1, 1, 1, 1, 1)  # the sign of each output
 
 
 class Prediction(NamedTuple):
@@ -42,7 +42,10 @@ class PosePredictor:
     ) -> None:
         self._network, self._view, self._turns = network, view, turns
         self._size: int = network.input_shape[-1]
-        if network.output_shape[1:] != [_OUTPUTS] or network.input_shape[1:3] != [1, self._size]:
+        if network.output_shape[1:] != [len(_IN_A_MIRROR)] or network.input_shape[1:3] != [
+            1,
+            self._size,
+        ]:
             raise ModelError("its pose network has inputs or outputs of the wrong shape")
 
     def predict(self, picture: Array, region: Region) -> Prediction:
@@ -52,12 +55,13 @@ class PosePredictor:
     def predict_views(self, picture: Array, region: Region, count: int) -> Prediction:
         """The mean of an even number of views."""
         regions, crops = self._views(picture, region, count // 2)
-        outputs = self._network.run(crops)
-        outputs[len(regions) :, (1, 2, 3, 6)] *= -1  # undo the mirror
+        outputs = self._network.run(crops).tolist()
+        pairs = zip(outputs[: len(regions)], outputs[len(regions) :], regions, strict=True)
         predictions = [
-            _decode(row, seen, self._turns)
-            for row, seen in zip(outputs.tolist(), regions * 2, strict=True)
+            _decode(_mean(plain, mirrored), r, self._turns) for plain, mirrored, r in pairs
         ]
+        if len(predictions) == 1:
+            return predictions[0]
         rotation = rotations.nearest_rotation(np.sum([r.rotation for r in predictions], axis=0))
         x, y, side, error, score = np.mean(
             [(*r.region[:3], r.error_rad, r.score) for r in predictions], axis=0
@@ -81,6 +85,13 @@ class PosePredictor:
         ]
         crops = np.array([self._view(picture, seen, self._size) for seen in regions])
         return regions, np.concatenate((crops, crops[:, :, ::-1]))[:, None]
+
+
+def _mean(plain: list[float], mirrored: list[float]) -> list[float]:
+    """Of a view's outputs and its mirror image's. The face's chance is averaged, not its logit."""
+    outputs = [(a + sign * b) / 2 for a, b, sign in zip(plain, mirrored, _IN_A_MIRROR, strict=True)]
+    chance = (math.tanh(plain[-1] / 2) + math.tanh(mirrored[-1] / 2)) / 2
+    return [*outputs[:-1], 2 * math.atanh(chance * (1 - 1e-12))]
 
 
 def _decode(outputs: list[float], seen: Region, turns: bool) -> Prediction:

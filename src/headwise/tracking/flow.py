@@ -1,10 +1,11 @@
 """A head's small movement since it was last read, from optical flow: far cheaper than a reading.
 
 One Lucas-Kanade step fits the motion of a ball on a neck to the change in a sketch of the face.
-Its limits were chosen on videos of the training avatars, and tightened with Biwi in view.
+Its limits were chosen on videos of the training avatars, with Biwi in view.
 """
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,15 +15,18 @@ from headwise.estimation.pipeline import Sighting, sighting_of
 from headwise.frame import Frame
 from headwise.geometry import rotations
 from headwise.geometry.crop import Region, sketch
+from headwise.head import with_pose
 from headwise.stages import Face, Pose
 
-LONGEST_S = 0.11  # after a reading
-_SIZE = 32
-_MOST_UNEXPLAINED = 0.06  # of the sketch's variance
-_MOST_SHIFT, _MOST_TWIST_RAD, _MOST_TURN_RAD = 0.04, math.radians(1.0), math.radians(0.6)
+LONGEST_STEP_S = 0.11  # between frames
+_LONGEST_S = 0.22  # after a reading
+_FLOWED_SHARE, _MOST_BLENDED_RAD = 0.25, math.radians(4.0)
+_SIZE = 40
+_MOST_UNEXPLAINED = 0.08  # of the sketch's variance
+_MOST_SHIFT, _MOST_TWIST_RAD, _MOST_TURN_RAD = 0.04, math.radians(4.0), math.radians(2.0)
 _RADIUS, _NECK = 0.45, 0.4  # of the ball, and the pivot behind its centre, in sides of the region
 # Parallax alone tells a turn from a shift only roughly, so the fit prefers small motions.
-_DAMPING = np.diag(np.array((150, 150, 50, 100, 100, 18, 0, 0), np.float32))
+_DAMPING = np.diag(np.array((120, 120, 50, 60, 60, 18, 0, 0), np.float32))
 
 
 def _motions() -> tuple[Array, ...]:
@@ -43,6 +47,11 @@ def _motions() -> tuple[Array, ...]:
 _WEIGHT, _ACROSS, _DOWN = _motions()
 
 
+class Moved(NamedTuple):
+    sighting: Sighting
+    enough: bool  # else the reading is too old, or the head has turned too far from it
+
+
 class Flow:
     """From one reading of a face."""
 
@@ -60,12 +69,14 @@ class Flow:
         self._inverse = cv2.invert(self._effects @ self._effects.T + _DAMPING)[1]
         self._most_unexplained = _MOST_UNEXPLAINED * float(contrast @ contrast)
 
-    def moved(self, frame: Frame, time_s: float) -> Sighting | None:
-        """None where the face must be read again: it moved far, or changed as no ball does."""
-        if time_s - self._time_s > LONGEST_S:
-            return None
+    def moved(self, frame: Frame, expected: Region, time_s: float) -> Moved | None:
+        """None where the face is not near `expected`, or has changed as no ball does."""
         head, was, sure, _ = self._read
-        change = (sketch(frame.pixels, was, _SIZE).ravel() - self._pixels) * self._weight
+        # One step is exact only for a small motion, so it starts from where the face should be.
+        across, down = was.from_picture(expected.x, expected.y)
+        start = across, down, expected.side / was.side - 1, 0, 0, expected.angle - was.angle, 0, 0
+        change = (sketch(frame.pixels, expected, _SIZE).ravel() - self._pixels) * self._weight
+        change += np.array(start, np.float32) @ self._effects
         pulls = self._effects @ change
         motion = self._inverse @ pulls
         u, v, zoom, nod, turn, twist, contrast, _ = motion.tolist()
@@ -73,8 +84,7 @@ class Flow:
         if not (
             change @ change - motion @ pulls < self._most_unexplained
             and abs(contrast) < 0.3  # a blank is this face with no contrast
-            and math.hypot(u, v) < _MOST_SHIFT
-            and math.hypot(nod / _MOST_TURN_RAD, turn / _MOST_TURN_RAD, twist / _MOST_TWIST_RAD) < 1
+            and math.hypot(u - across, v - down) < _MOST_SHIFT
         ):
             return None
         region = Region(*was.to_picture(u, v), was.side * (1 + zoom), was.angle + twist)
@@ -83,4 +93,16 @@ class Flow:
         left, top, width, height = head.box
         box = left + region.x - was.x, top + region.y - was.y, width, height
         pose = Pose(step @ head.line_of_sight_matrix, box, head.sigma_deg)
-        return sighting_of(frame, Face(region, head.confidence, sure), pose)
+        turned = math.hypot(nod / _MOST_TURN_RAD, turn / _MOST_TURN_RAD, twist / _MOST_TWIST_RAD)
+        enough = turned < 1 and time_s - self._time_s <= _LONGEST_S
+        return Moved(sighting_of(frame, Face(region, head.confidence, sure), pose), enough)
+
+
+def blended(read: Sighting, moved: Moved) -> Sighting:
+    """A new reading with a share of where flow had got to, which softens the step between them."""
+    rotation = read.head.line_of_sight_matrix
+    back = rotations.to_rotvec(moved.sighting.head.line_of_sight_matrix @ rotation.T)
+    if math.hypot(*back.tolist()) > _MOST_BLENDED_RAD:
+        return read
+    rotation = rotations.from_rotvec((_FLOWED_SHARE * back).tolist()) @ rotation
+    return read._replace(head=with_pose(read.head, rotation))

@@ -7,12 +7,14 @@ from itertools import combinations, count
 from typing import NamedTuple
 
 from headwise.arrays import Array
+from headwise.depth.fusion import ShapeMemory
 from headwise.estimation.estimator import Estimator
 from headwise.estimation.pipeline import Sighting
 from headwise.frame import Frame
 from headwise.geometry.regions import coincide
+from headwise.head import changed
 from headwise.tracking.appearance import Backdrop, Portrait, Scene
-from headwise.tracking.flow import LONGEST_S, Flow
+from headwise.tracking.flow import LONGEST_STEP_S, Flow, Moved, blended
 from headwise.tracking.looks import MOST_SAMPLED_DEG, Looks, same_person_odds
 from headwise.tracking.track import Track
 from headwise.tracking.turning import follow_round, is_plain, turned_deg
@@ -45,6 +47,7 @@ class Follower:
         self._patient = patient
         self.tracks: list[Track] = []
         self.scene: Scene | None = None
+        self.flows = False  # whether a face that has barely moved need not be read again
         self._numbers, self._shot = count(), 0
         self._time_s = self._searched_s = self._afresh_s = -math.inf
         self._size, self._backdrop = (0, 0), Backdrop()
@@ -52,11 +55,12 @@ class Follower:
 
     def step(self, estimator: Estimator, frame: Frame, time_s: float) -> list[Track]:
         """The tracks that are in view in the next frame."""
-        now = _Moment(estimator, frame, time_s, Scene.of(frame), cache(frame.in_colour))
         step, self._time_s = time_s - self._time_s, time_s
+        # The first frame is taken for that of an ordinary video.
+        self.flows = frame.depth_mm is None and (0 < step <= LONGEST_STEP_S or not self.scene)
+        now = _Moment(estimator, frame, time_s, Scene.of(frame), cache(frame.in_colour))
         self._carry_over(now, step)
-        flows = frame.depth_mm is None and 0 < step <= LONGEST_S and estimator is self._estimator
-        doubted, self._estimator = self._follow(now, flows), estimator
+        doubted = self._follow(now)
         if self._search_is_due(now, step):
             found = self._search(now)
             again = [d for d in doubted if not any(coincide(d.region, f.region) for f in found)]
@@ -72,7 +76,10 @@ class Follower:
             self.tracks, self._searched_s = [], -math.inf
         if self.scene and not now.scene.continues(self.scene):
             self._shot += 1
-        self.scene = now.scene
+        if not self.flows or now.estimator is not self._estimator:
+            for track in self.tracks:
+                track.flow = None
+        self.scene, self._estimator = now.scene, now.estimator
         self.tracks = [t for t in self.tracks if t.hidden_for(now.time_s) <= self._remember_s]
         if (width, height) != self._size:
             for track in self.tracks:
@@ -84,43 +91,51 @@ class Follower:
             for track in self.tracks:
                 track.lose(now.time_s, keep_moving=False)
 
-    def _follow(self, now: _Moment, flows: bool) -> list[Sighting]:
-        """Moves the tracks on, and returns the faces that may be somebody else's by now.
-
-        With `flows`, a face that has barely moved is not read again.
-        """
-        going_on = [t for t in self.tracks if not t.lost and now.scene.continues(t.scene)]
-        flowed = {t: t.flow.moved(now.frame, now.time_s) for t in going_on if flows and t.flow}
-        followed = {t: seen for t in going_on if (seen := flowed.get(t) or self._read(now, t))}
+    def _follow(self, now: _Moment) -> list[Sighting]:
+        """Moves the tracks on, and returns the faces that may be somebody else's by now."""
+        moved = {
+            t: t.flow and t.flow.moved(now.frame, t.expected(now.time_s), now.time_s)
+            for t in self.tracks
+            if not t.lost and now.scene.continues(t.scene)
+        }
+        flowed = {t: m.sighting for t, m in moved.items() if m and m.enough}
+        followed = {
+            t: seen for t, m in moved.items() if (seen := flowed.get(t) or self._read(now, t, m))
+        }
         doubted = self._merged(followed)
         for track in self.tracks:
             seen = followed.get(track)
-            if seen and flowed.get(track):  # which shows that it is the same face
+            if seen and track in flowed:  # which shows that it is the same face
                 track.see(seen, now.time_s, now.scene, track.portrait)
-            elif not track.lost and not (seen and self._took(now, track, seen, flows)):
+            elif not track.lost and not (seen and self._took(now, track, seen)):
                 doubted += [seen] if seen else []
                 self._searched_s = -math.inf
                 track.lose(now.time_s)
         # Only the detector can be sure enough to start a track.
         return [seen._replace(sure=False) for seen in doubted if seen.head.face_visible]
 
-    def _took(self, now: _Moment, track: Track, seen: Sighting, flows: bool) -> bool:
+    def _took(self, now: _Moment, track: Track, seen: Sighting) -> bool:
         """Give a track its new reading, unless the face has changed as a stranger's would."""
         portrait = track.portrait.followed(now.frame.pixels, seen.region)
         if track.jumped(seen, now.time_s, portrait):
             return False
         track.see(seen, now.time_s, now.scene, portrait)
-        track.flow = None
-        if flows and is_plain(seen):
-            steadied = seen._replace(region=track.expected(now.time_s))
-            track.flow = Flow(now.frame.pixels, steadied, now.time_s)
+        self._start_flow(now, track)
         return True
 
-    def _read(self, now: _Moment, track: Track) -> Sighting | None:
+    def _start_flow(self, now: _Moment, track: Track) -> None:
+        track.flow = None
+        if self.flows and is_plain(track.sighting):
+            steadied = track.sighting._replace(region=track.expected(now.time_s))
+            track.flow = Flow(now.frame.pixels, steadied, now.time_s)
+
+    def _read(self, now: _Moment, track: Track, moved: Moved | None) -> Sighting | None:
         expected, elapsed = track.expected(now.time_s), now.time_s - track.seen_s
-        return follow_round(
-            now.estimator, now.frame, track.sighting, expected, elapsed, track.memory
+        # Flow carries a reading's error on, so one that it may start from is taken in a mirror too.
+        seen = follow_round(
+            now.estimator, now.frame, track.sighting, expected, elapsed, track.memory, self.flows
         )
+        return blended(seen, moved) if seen and moved else seen
 
     def _merged(self, followed: dict[Track, Sighting]) -> list[Sighting]:
         """When one head passes before another, both tracks settle on the one in front."""
@@ -208,8 +223,16 @@ class Follower:
         self.tracks = [
             t for t in self.tracks if not (t.lost and t.distance(seen.region, now.time_s) < 1)
         ]
+        # Read as the next frames will be, or the angles would start with a step.
+        if self.flows and (
+            again := now.estimator.follow(now.frame, seen.region, ShapeMemory(), True)
+        ):
+            seen = again._replace(
+                head=changed(again.head, confidence=seen.head.confidence), sure=seen.sure
+            )
         portrait = Portrait.of(now.frame.pixels, seen.region)
         self.tracks.append(Track(next(self._numbers), seen, now.time_s, now.scene, portrait, looks))
+        self._start_flow(now, self.tracks[-1])
 
     def _sample(self, now: _Moment) -> None:
         """Add a clear crop to each track now and then, and end one whose face has changed."""

@@ -102,7 +102,9 @@ class Hindsight:
                 earlier.scene
             ):
                 break
-            before = self._estimator.follow(earlier.frame, seen.region, memory)
+            before = self._estimator.follow(
+                earlier.frame, seen.region, memory, self._follower.flows
+            )
             others = earlier.sightings.values()
             if not before or any(coincide(before.region, other.region) for other in others):
                 break

@@ -38,10 +38,11 @@ def follow_round(
     expected: Region,
     elapsed_s: float,
     memory: ShapeMemory,
+    mirror: bool,
 ) -> Sighting | None:
     """The face near `expected`; or the whole head, if it was last seen turning away."""
     turned, visible = turned_deg(last), last.head.face_visible
-    face = estimator.follow(frame, expected, memory) if turned < _NO_FACE_DEG + 15 else None
+    face = estimator.follow(frame, expected, memory, mirror) if turned < _NO_FACE_DEG + 15 else None
     if face and not (visible or face.sure):
         face = None
     reach = _MOST_DISAGREEMENT_DEG + _FASTEST_DEG_S * elapsed_s
