@@ -110,6 +110,15 @@ def test_bad_input_is_named_and_costs_nothing(talk, command):
     assert (Path("poses.csv").read_bytes(), Path("earlier.csv").read_text()) == (poses, "kept")
 
 
+def test_elan_links_a_video_that_lies_beside_its_file(talk):
+    Path("study").mkdir()
+    Path("study/b.mp4").touch()
+    recorded(talk, "b.mp4").save("results/b.mp4.csv")
+    call("attention", "results/b.mp4.csv", "-o", "study/b.eaf")
+    (media,) = pympi.Eaf("study/b.eaf").media_descriptors
+    assert media["MEDIA_URL"] == f"file://{Path.cwd()}/study/b.mp4"
+
+
 def test_elan_reads_back(talk):
     recorded(talk, "día 1/a#b.mp4").save("poses.csv")
     options = ("attention", "poses.csv", "--zones", "zones.toml")

@@ -43,7 +43,7 @@ def test_biwi_crops(data, model, mae):
 
 @pytest.mark.parametrize(
     ("model", "recall"),
-    [("default", 0.93), missed("accurate", 0.95, figure="93.1%")],
+    [("default", 0.93), missed("accurate", 0.95, figure="93.5%")],
 )
 def test_fddb(data, model, recall):
     summary = headwise.evaluate(data / "test/fddb_fold1.parquet", model).summary()

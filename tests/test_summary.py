@@ -4,6 +4,7 @@ from acted import Actor, hidden, record, turns
 from scipy.ndimage import gaussian_filter1d
 
 from headwise import Recording
+from headwise.analysis.movement import Speeds, synchrony
 from headwise.geometry import rotations
 from headwise.poses.table import PoseTable
 
@@ -91,6 +92,16 @@ def test_synchrony_and_its_lag(rate, noise):
     assert followed.synchrony > 0.85
     assert followed.shuffled < followed.shuffled_95 < 0.35
     assert stranger.synchrony < stranger.shuffled_95
+
+
+@pytest.mark.parametrize("lag", [-12, 0, 7])
+def test_gaps_change_neither_synchrony_nor_its_lag(lag):
+    speeds = np.convolve(np.random.default_rng(0).normal(size=900), np.ones(5), "same")
+    one, other = speeds[50:750], speeds[50 - lag : 750 - lag].copy()
+    other[np.arange(700) % 30 >= 20] = np.nan
+    found = synchrony(Speeds(0, one), Speeds(0, other))
+    assert (found.correlation, found.lag_s) == pytest.approx((1, lag / 10))
+    assert found.shuffled_95 < 0.4
 
 
 def test_mutual_time_and_who_is_a_pair():

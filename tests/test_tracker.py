@@ -8,6 +8,8 @@ from motion import ease
 from support import scene, wallpaper
 
 from headwise import Camera, Estimator, Tracker, UsageError
+from headwise.classical.viola_jones import ViolaJones
+from headwise.frame import Frame
 from headwise.geometry.crop import Region
 from headwise.neural.locator import NetworkLocator
 from headwise.stages import Candidate
@@ -35,6 +37,16 @@ def test_every_model_tracks(model):
     assert results[-1][0].box[0] - results[0][0].box[0] == pytest.approx(96, abs=6)
 
 
+def test_a_search_for_newcomers_does_not_settle_the_known_faces_again():
+    estimator, frame = Estimator("rvm"), Frame(scene((90, 120, 100, 0), (230, 120, 90, 0, 1)))
+    first, second = estimator.find(frame)
+    with patch.object(
+        ViolaJones, "settle", autospec=True, side_effect=ViolaJones.settle
+    ) as settled:
+        (other,) = estimator.find(frame, [first])
+    assert (other.region, settled.call_count) == (second.region, 1)
+
+
 def test_the_first_frame_need_not_be_frontal(estimator):
     assert Tracker(estimator).update(scene((160, 120, 100, 50)), 0)[0].roll == pytest.approx(
         50, abs=5
@@ -59,7 +71,7 @@ def test_unchanged_clutter_is_examined_again_only_every_two_seconds(estimator, l
     detect, refine = NetworkLocator.detect, NetworkLocator.refine
 
     def noted(locator, frame, candidate):
-        if candidate is clutter:
+        if candidate.region is clutter.region:
             return examined.append(frame.time_s)
         return refine(locator, frame, candidate)
 

@@ -43,7 +43,8 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise MissingExtraError(
-            f"this needs the '{extra}' extra ({error}): pip install 'headwise[{extra}]'"
+            f"this needs the '{extra}' extra ({error}): "
+            f"in headwise's source folder, run pip install '.[{extra}]'"
         ) from error
 
 

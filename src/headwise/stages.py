@@ -1,6 +1,6 @@
 """What the estimator needs from a model, whether it is neural or follows one of the papers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from headwise.arrays import Array, Box
@@ -52,8 +52,10 @@ class Locator(Protocol):
     def min_nested_score(self) -> float:
         """What a candidate needs where a face of another size is known."""
 
-    def detect(self, frame: Frame, min_face: float | None) -> list[Candidate]:
-        """The likeliest first."""
+    def detect(
+        self, frame: Frame, min_face: float | None, known: Sequence[Region] = ()
+    ) -> list[Candidate]:
+        """The likeliest first. It need not examine the `known` faces."""
 
     def refine(self, frame: Frame, candidate: Candidate) -> Face | None:
         """None where there is plainly no face."""

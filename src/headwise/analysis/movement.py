@@ -77,16 +77,28 @@ def synchrony(a: Speeds, b: Speeds) -> Synchrony | None:
     both = ~np.isnan(pair).any(axis=0)
     if both.sum() < _LEAST_TOGETHER_S * RATE_HZ or pair[:, both].std(axis=1).min() < 1e-3:
         return None
-    seen = pair[:, both]
-    scores = (seen - seen.mean(axis=1, keepdims=True)) / seen.std(axis=1, keepdims=True)
-    count = scores.shape[1]
-    one, other = np.fft.rfft(scores)
-    correlations = np.fft.irfft(one.conj() * other, count) / count  # at every circular shift
     lags = np.arange(-int(_MOST_LAG_S * RATE_HZ), int(_MOST_LAG_S * RATE_HZ) + 1)
-    least = int(_LEAST_SHIFT_S * RATE_HZ)
+    correlations = [_correlation_at(lag, pair, both.sum() / 2) for lag in lags.tolist()]
+    best, chance = int(np.argmax(correlations)), _best_by_chance(pair[:, both], lags)
+    figures = correlations[best], lags[best] / RATE_HZ, chance.mean(), np.quantile(chance, 0.95)
+    return Synchrony(*map(float, figures))
+
+
+def _correlation_at(lag: int, pair: Array, fewest: float) -> float:
+    """Gaps stay in place, so that a lag is a time. One that leaves too few samples cannot win."""
+    count = pair.shape[1] - abs(lag)
+    one, other = pair[0, max(-lag, 0) :][:count], pair[1, max(lag, 0) :][:count]
+    if (known := ~np.isnan(one + other)).sum() < fewest:
+        return -1.0
+    one, other = (side[known] - side[known].mean() for side in (one, other))
+    return float(one @ other / np.sqrt((one @ one) * (other @ other) + 1e-12))
+
+
+def _best_by_chance(seen: Array, lags: Array) -> Array:
+    """The best correlation within these lags of each of many far, circular shifts."""
+    scores = (seen - seen.mean(axis=1, keepdims=True)) / seen.std(axis=1, keepdims=True)
+    count, least = scores.shape[1], int(_LEAST_SHIFT_S * RATE_HZ)
+    one, other = np.fft.rfft(scores)
+    correlations = np.fft.irfft(one.conj() * other, count) / count
     shifts = np.linspace(least, count - least, _SHIFTS).astype(int)
-    chance = correlations[shifts[:, None] + lags].max(axis=1)
-    best = lags[correlations[lags].argmax()]
-    return Synchrony(
-        *map(float, (correlations[best], best / RATE_HZ, chance.mean(), np.quantile(chance, 0.95)))
-    )
+    return correlations[shifts[:, None] + lags].max(axis=1)

@@ -1,6 +1,6 @@
 """The ways a feature-and-regressor model finds its square. Training uses the very same ones."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import get_args
 
@@ -33,8 +33,10 @@ class CascadeLocator(_Unverified):
     def __init__(self, cascades: ViolaJones) -> None:
         self._cascades = cascades
 
-    def detect(self, frame: Frame, min_face: float | None) -> list[Candidate]:
-        return self._cascades.detect(frame.pixels, min_face, frame.depth_mm)
+    def detect(
+        self, frame: Frame, min_face: float | None, known: Sequence[Region] = ()
+    ) -> list[Candidate]:
+        return self._cascades.detect(frame.pixels, min_face, frame.depth_mm, known)
 
     def refine(self, frame: Frame, candidate: Candidate) -> Face | None:
         region, score, origin, _ = candidate
@@ -50,7 +52,9 @@ class CascadeLocator(_Unverified):
 class GivenLocator(_Unverified):
     """For faces that are already cropped: the box, or else the whole picture, is the face."""
 
-    def detect(self, frame: Frame, min_face: float | None) -> list[Candidate]:
+    def detect(
+        self, frame: Frame, min_face: float | None, known: Sequence[Region] = ()
+    ) -> list[Candidate]:
         return [Candidate(Region.around((0, 0, frame.pixels.shape[1], frame.pixels.shape[0])))]
 
     def refine(self, frame: Frame, candidate: Candidate) -> Face:

@@ -1,6 +1,7 @@
 """Saeed's two-stage Viola-Jones search, frontal and then profile, and his whitened background."""
 
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,11 @@ class ViolaJones:
             self._passes += [(side, False), (side, True)]
 
     def detect(
-        self, image: Array, min_face: float | None, depth_mm: Array | None
+        self,
+        image: Array,
+        min_face: float | None,
+        depth_mm: Array | None,
+        known: Sequence[Region] = (),
     ) -> list[Candidate]:
         grey = to_grey(image)
         height, width = grey.shape
@@ -60,7 +65,9 @@ class ViolaJones:
         for passes in (self._passes[:1], self._passes[1:]):
             for box, _ in self._search(small, passes, self._coarse_step, _COARSE_NEIGHBOURS):
                 x, y, w, h = (side / scale for side in box)
-                fine = self.settle(grey, Region.around((x, y, w, h)), depth_mm)
+                coarse = Region.around((x, y, w, h))
+                same = next((Candidate(face) for face in known if coincide(face, coarse)), None)
+                fine = same or self.settle(grey, coarse, depth_mm)
                 if fine and not any(coincide(fine.region, other.region) for other in found):
                     found.append(fine)
             if found:

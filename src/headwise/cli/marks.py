@@ -67,7 +67,7 @@ def write_marks(
                 write_boris(output, marks)
             else:
                 name = video.name if isinstance(video, Clip) else video["source"][0]
-                write_elan(output, marks, videos.file_of(name))
+                write_elan(output, marks, videos.file_of(name, output))
     else:
         with open_table(output, written) as write:
             done = False

@@ -142,11 +142,12 @@ class Videos:
                 builder.extend([clip.name, *row[1:]] for row in result.rows(layout))
         return builder.table()
 
-    def file_of(self, name: str) -> Path | None:
+    def file_of(self, name: str, output: Path) -> Path | None:
         """Where a source's video is, or should be put; None for a stream or a folder of frames."""
         if not listing.is_video(Path(name)) or addresses.scheme(name):
             return None
-        beside = [folder / name for table in self._tables for folder in table.absolute().parents]
+        near = [*self._tables, output]
+        beside = [folder / name for file in near for folder in file.absolute().parents]
         return next(filter(os.path.isfile, [Path(name), *beside]), Path(name))
 
 

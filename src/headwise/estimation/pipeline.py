@@ -1,6 +1,8 @@
 """One frame through the stages: search colour or else depth, measure, and fuse."""
 
+import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from headwise.arrays import Box
@@ -10,11 +12,13 @@ from headwise.errors import InputError
 from headwise.estimation import search
 from headwise.estimation.loading import Stages
 from headwise.frame import Frame
-from headwise.geometry.crop import Region
+from headwise.geometry.crop import Region, to_grey
 from headwise.geometry.placement import Placement
 from headwise.geometry.regions import anywhere
 from headwise.head import Head, in_axes
 from headwise.stages import Face, Locator, Model, Pose
+
+_GREY_AT_ONCE_PIXELS = 2_500_000  # in a larger picture, converting only what is read is quicker
 
 
 class Sighting(NamedTuple):
@@ -47,12 +51,16 @@ class Pipeline:
         min_face: float | None,
         known: Sequence[Sighting],
         where: Callable[[Region], bool] = anywhere,
+        mirror: bool = False,
     ) -> list[Sighting]:
         def look(locator: Locator, view: Frame, into: Callable[[Region], Region]) -> list[Face]:
             scale = view.pixels.shape[1] / frame.pixels.shape[1]
             taken = [into(sighting.region) for sighting in known]
-            return search.find_faces(locator, view, min_face and min_face * scale, taken, where)
+            least = min_face and min_face * scale
+            return search.find_faces(locator, view, least, taken, where, mirror)
 
+        if frame.image is not None and math.prod(frame.size) <= _GREY_AT_ONCE_PIXELS:
+            frame = replace(frame, image=to_grey(frame.image))
         lit = any(sighting.head.evidence != "depth" for sighting in known)
         found = [s for s in self._colour_else_depth(frame, look, lit=lit) if s]
         if not (found or known) and frame.image is None:

@@ -17,11 +17,13 @@ def find_faces(
     locator: Locator,
     frame: Frame,
     min_face: float | None,
-    known: Iterable[Region] = (),
+    known: Sequence[Region] = (),
     where: Callable[[Region], bool] = anywhere,
+    mirror: bool = False,
 ) -> list[Face]:
     """Every face but the known ones, of the proposals that `where` lets pass."""
-    candidates = [c for c in locator.detect(frame, min_face) if where(c.region)]
+    proposed = locator.detect(frame, min_face, known)
+    candidates = [c._replace(mirror=mirror) for c in proposed if where(c.region)]
     return _distinct_faces(locator, frame, candidates, known)
 
 

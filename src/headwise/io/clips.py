@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from headwise.arrays import Array, Log, silent
 from headwise.errors import InputError, UsageError, reading, require
 from headwise.frame import Frame
 from headwise.io import addresses, listing
+from headwise.io.ahead import read_ahead
 from headwise.io.backlog import Read, with_pictures
 from headwise.io.clock import Sampler
 from headwise.io.frames import Rig
@@ -61,7 +62,7 @@ class Reader:
     depth: str | None = None  # a file, folder or pattern
     fps: float | None = None  # times what has no times: pictures, stacks and bare streams
     colour: bool = False  # every frame has a `picture`; estimation gets the same pixels either way
-    threads: int = 0  # for decoding; 0 lets FFmpeg choose
+    threads: int = 0  # for decoding; 0 lets FFmpeg choose, and with 1 nothing is read ahead
     rate: float | None = None  # the most frames to read in a second of video
     notify: Log = silent  # hears when a camera is lost, and when it is back
 
@@ -123,7 +124,7 @@ class Reader:
         """Stills, or with `fps` the frames of one video."""
         named = [picture or depth or Path() for picture, depth in pairs]
 
-        def stills() -> Iterator[Frame | InputError]:
+        def stills() -> Generator[Frame | InputError]:
             for (picture, depth), name in zip(pairs, map(str, named), strict=True):
                 try:
                     if picture and not depth:
@@ -133,7 +134,7 @@ class Reader:
                 except InputError as error:
                     yield error
 
-        def frames(fps: float) -> Iterator[Frame | InputError]:
+        def frames(fps: float) -> Generator[Frame | InputError]:
             times, sampler, rig = frame_times(named, fps), Sampler(self.rate), self.rig
             for index, place in enumerate(sorted(range(len(pairs)), key=times.__getitem__)):
                 try:
@@ -147,7 +148,7 @@ class Reader:
         files = [path for pair in pairs for path in pair if path]
         return Clip(
             str(files[0] if len(pairs) == 1 else files[0].parent),
-            self._drawable(partial(frames, self.fps) if self.fps else stills),
+            self._drawable(self._ahead(partial(frames, self.fps) if self.fps else stills, 1)),
             files,
             timed=bool(self.fps),
             has_depth=any(depth for _, depth in pairs),
@@ -181,7 +182,7 @@ class Reader:
 
     def _file(self, path: Path, moments: Callable[[], Iterator[_Moment]]) -> Clip:
         depths = self._depth_files()
-        read = self._drawable(lambda: self._frames(str(path), moments(), depths))
+        read = self._drawable(self._ahead(lambda: self._frames(str(path), moments(), depths), 4))
         return Clip(str(path), read, [path, *depths], has_depth=bool(depths))
 
     def _stream(self, source: str) -> Clip:
@@ -217,12 +218,15 @@ class Reader:
         files = [recording] if recording else []
         return Clip(source, self._drawable(read), files, live=not recording, has_depth=True)
 
+    def _ahead(self, read: Callable[[], Generator[Frame | InputError]], count: int) -> Read:
+        return read if self.threads == 1 else partial(read_ahead, read, count)
+
     def _drawable(self, read: Read) -> Read:
         return partial(with_pictures, read) if self.colour else read
 
     def _frames(
         self, name: str, moments: Iterable[_Moment], depths: list[Path] | None = None
-    ) -> Iterator[Frame | InputError]:
+    ) -> Generator[Frame | InputError]:
         rig, index = self.rig, -1
         for index, time_s, pixels, colour, picture in moments:
             with reading(name, "a video"):

@@ -100,7 +100,9 @@ class NetworkLocator:
             "earlier frame": tuning.min_undetected_confidence,
         }
 
-    def detect(self, frame: Frame, min_face: float | None) -> list[Candidate]:
+    def detect(
+        self, frame: Frame, min_face: float | None, known: Sequence[Region] = ()
+    ) -> list[Candidate]:
         min_face = min_face or self._default_min_face(min(frame.pixels.shape[:2]))
         candidates = [
             candidate
@@ -156,7 +158,7 @@ class NetworkLocator:
         settled, doubtful = self._best_of(starts, picture, partial(odds, screened.score))
         if settled is None:
             return None
-        prediction = self._over_views(picture, settled, candidate.origin)
+        prediction = self._over_views(picture, settled, candidate.origin, 1 + candidate.mirror)
         if doubtful:  # the judge is best where the crop is right
             screened = judge.predict_views(picture, prediction.region, 2)
         return Reading.of(prediction, candidate.score, screened.score)
@@ -217,8 +219,10 @@ class NetworkLocator:
                 break
         return prediction if _in_picture(region, picture) else None
 
-    def _over_views(self, picture: Array, prediction: Prediction, origin: Origin) -> Prediction:
-        views = _BOX_VIEWS if origin == "box" else self.tuning.views
+    def _over_views(
+        self, picture: Array, prediction: Prediction, origin: Origin, fewest: int = 1
+    ) -> Prediction:
+        views = _BOX_VIEWS if origin == "box" else max(self.tuning.views, fewest)
         for _ in range(_BOX_ROUNDS * (origin == "box")):  # single crops settle only roughly
             prediction = self.predictor.predict_views(picture, prediction.region, views)
         least, most = self.tuning.doubtful_scores

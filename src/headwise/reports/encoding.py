@@ -22,7 +22,7 @@ from headwise.reports.sound import Sound
 _TICK = Fraction(1, 90_000)
 _LEAST_TICKS = 90  # Matroska counts milliseconds
 _LONGEST_SIDE = 16_384  # of x264
-# The quality of `veryfast` at its default rate factor, in two thirds of the time and a fifth more room.
+# The quality of `veryfast` by default, in two thirds of the time and a fifth more bytes.
 _X264_OPTIONS = {"preset": "superfast", "crf": "22", "mbtree": "1", "rc-lookahead": "10"}
 
 

@@ -139,6 +139,8 @@ class VideoReport:
         used = dict.fromkeys(poses.heads["reference"])
         reference = ", then ".join(_REFERENCES.get(r, "an unknown zero") for r in used) or "zero"
         version, model = made.pop("version", None), made.pop("model", None)
+        if "size" in made:
+            made["size"] = made["size"].replace(" ", "x")
         usual = "their usual direction" if rules.neutral is None else f"the pose {rules.neutral}"
         least = self.min_confidence
         return {

@@ -7,12 +7,10 @@ from itertools import combinations, count
 from typing import NamedTuple
 
 from headwise.arrays import Array
-from headwise.depth.fusion import ShapeMemory
 from headwise.estimation.estimator import Estimator
 from headwise.estimation.pipeline import Sighting
 from headwise.frame import Frame
 from headwise.geometry.regions import coincide
-from headwise.head import changed
 from headwise.tracking.appearance import Backdrop, Portrait, Scene
 from headwise.tracking.flow import LONGEST_STEP_S, Flow, Moved, blended
 from headwise.tracking.looks import MOST_SAMPLED_DEG, Looks, same_person_odds
@@ -94,7 +92,7 @@ class Follower:
     def _follow(self, now: _Moment) -> list[Sighting]:
         """Moves the tracks on, and returns the faces that may be somebody else's by now."""
         moved = {
-            t: t.flow and t.flow.moved(now.frame, t.expected(now.time_s), now.time_s)
+            t: t.flow.moved(now.frame, t.expected(now.time_s), now.time_s) if t.flow else None
             for t in self.tracks
             if not t.lost and now.scene.continues(t.scene)
         }
@@ -168,7 +166,8 @@ class Follower:
         known = [t.sighting for t in in_view if t.confirmed and t.sighting.head.face_visible]
         unsettled = [t for t in in_view if not (t.confirmed and t.sighting.head.face_visible)]
         found = []
-        for seen in now.estimator.find(now.frame, known, self._backdrop.searching(now.frame)):
+        where = self._backdrop.searching(now.frame)
+        for seen in now.estimator.find(now.frame, known, where, self.flows):
             track = next((t for t in unsettled if coincide(t.sighting.region, seen.region)), None)
             if track and track.sighting.head.face_visible:
                 track.confirmed |= seen.sure
@@ -223,13 +222,6 @@ class Follower:
         self.tracks = [
             t for t in self.tracks if not (t.lost and t.distance(seen.region, now.time_s) < 1)
         ]
-        # Read as the next frames will be, or the angles would start with a step.
-        if self.flows and (
-            again := now.estimator.follow(now.frame, seen.region, ShapeMemory(), True)
-        ):
-            seen = again._replace(
-                head=changed(again.head, confidence=seen.head.confidence), sure=seen.sure
-            )
         portrait = Portrait.of(now.frame.pixels, seen.region)
         self.tracks.append(Track(next(self._numbers), seen, now.time_s, now.scene, portrait, looks))
         self._start_flow(now, self.tracks[-1])

@@ -81,8 +81,7 @@ def train_detectors(photographs: Corpus, heads: Path | None, run: Run) -> tuple[
 def train_screen(photographs: Corpus, heads: Path | None, run: Run) -> bytes:
     if done := run.finished("screen"):
         return done
-    corpus, proposer = _with_avatars(photographs, heads, run.scaled(3_000), run), _proposer(run)
-    promote_unclear_faces(corpus, proposer, run.log)
+    corpus, proposer = _for_predictor(photographs, heads, 3_000, run)
     corpus.lookalikes += run.lookalikes("screen", corpus.scenes, proposer)
     batches = ScreenBatches(corpus)
     return _train_predictor("screen", small_network, batches, proposer, screen_of, run)
@@ -93,8 +92,7 @@ def train_judge(photographs: Corpus, heads: Path | None, run: Run) -> bytes:
     if done := run.finished("judge"):
         return done
     screen = run.start.network("screen") if run.start else train_screen(photographs, heads, run)
-    corpus, proposer = _with_avatars(photographs, heads, run.scaled(3_000), run), _proposer(run)
-    promote_unclear_faces(corpus, proposer, run.log)
+    corpus, proposer = _for_predictor(photographs, heads, 3_000, run)
     batches = JudgeBatches(corpus)
     build = partial(restored, small_network, screen, batches.draw(512, np.random.default_rng(0))[0])
     return _train_predictor("judge", build, batches, proposer, screen_of, run)
@@ -103,11 +101,10 @@ def train_judge(photographs: Corpus, heads: Path | None, run: Run) -> bytes:
 def train_pose(photographs: Corpus, heads: Path | None, run: Run) -> bytes:
     if done := run.finished("pose"):
         return done
-    corpus, proposer = _with_avatars(photographs, heads, run.scaled(14_000), run), _proposer(run)
+    corpus, proposer = _for_predictor(photographs, heads, 14_000, run)
     if run.start:
         teacher = PosePredictor(Runtime().load(run.start.network("pose")))
         corpus.faces = [_relabelled(face, teacher) for face in corpus.faces]
-    promote_unclear_faces(corpus, proposer, run.log)
     corpus.lookalikes += run.lookalikes("pose", corpus.scenes, proposer)
     turner = HeadTurner(IctHeads(heads).average()) if heads else None
     batches = ExpressionBatches(corpus, 64, turner)
@@ -175,6 +172,15 @@ def _relabelled(face: Face, teacher: PosePredictor) -> Face:
     yaw, pitch, roll = rotations.angles_of(twist.T @ rotation)
     pitch = _USUAL_PITCH_DEG + _PITCH_GAIN * (pitch - _USUAL_PITCH_DEG)
     return face._replace(rotation=twist @ rotations.from_euler((yaw, pitch, roll)))
+
+
+def _for_predictor(
+    photographs: Corpus, heads: Path | None, renders: int, run: Run
+) -> tuple[Corpus, NetworkDetector]:
+    """The photographs with avatars and unclear faces, and the detector that found those."""
+    corpus, proposer = _with_avatars(photographs, heads, run.scaled(renders), run), _proposer(run)
+    promote_unclear_faces(corpus, proposer, run.log)
+    return corpus, proposer
 
 
 def _with_avatars(photographs: Corpus, heads: Path | None, count: int, run: Run) -> Corpus:
