@@ -147,7 +147,7 @@ def test_pandas_gets_integer_ids(monkeypatch):
     assert (len(frame), frame.track_id.dtype, frame.track_id.isna().sum()) == (17, "Int64", 1)
     assert len(recording.to_pandas(empty_frames=True)) == len(rows(SAMPLE.read_text()))
     monkeypatch.setitem(sys.modules, "pandas", None)
-    with pytest.raises(ImportError, match=r"headwise\[pandas\]"):
+    with pytest.raises(ImportError, match=r"pip install '.\[pandas\]'"):
         recording.to_pandas()
 
 

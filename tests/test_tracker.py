@@ -71,7 +71,7 @@ def test_unchanged_clutter_is_examined_again_only_every_two_seconds(estimator, l
     detect, refine = NetworkLocator.detect, NetworkLocator.refine
 
     def noted(locator, frame, candidate):
-        if candidate.region is clutter.region:
+        if candidate is clutter:
             return examined.append(frame.time_s)
         return refine(locator, frame, candidate)
 

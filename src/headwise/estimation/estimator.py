@@ -188,7 +188,6 @@ class Estimator:
         frame: Frame,
         known: Sequence[Sighting] = (),
         where: Callable[[Region], bool] = anywhere,
-        mirror: bool = False,
     ) -> list[Sighting]:
         """Search a whole frame, as a tracker does for newcomers.
 
@@ -196,13 +195,12 @@ class Estimator:
             frame: a picture or depth, with their cameras.
             known: heads that have been seen in this frame already.
             where: says which of the detector's proposals are worth examining.
-            mirror: as for `follow`.
 
         Returns:
             The other heads, without `alignment`.
         """
         with self._limiting_threads(frame):
-            return self._pipeline.find(frame, self.min_face, known, where, mirror)
+            return self._pipeline.find(frame, self.min_face, known, where)
 
     def follow(
         self, frame: Frame, expected: Region, memory: ShapeMemory, mirror: bool = False

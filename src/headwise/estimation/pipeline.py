@@ -51,13 +51,11 @@ class Pipeline:
         min_face: float | None,
         known: Sequence[Sighting],
         where: Callable[[Region], bool] = anywhere,
-        mirror: bool = False,
     ) -> list[Sighting]:
         def look(locator: Locator, view: Frame, into: Callable[[Region], Region]) -> list[Face]:
             scale = view.pixels.shape[1] / frame.pixels.shape[1]
             taken = [into(sighting.region) for sighting in known]
-            least = min_face and min_face * scale
-            return search.find_faces(locator, view, least, taken, where, mirror)
+            return search.find_faces(locator, view, min_face and min_face * scale, taken, where)
 
         if frame.image is not None and math.prod(frame.size) <= _GREY_AT_ONCE_PIXELS:
             frame = replace(frame, image=to_grey(frame.image))

@@ -19,11 +19,9 @@ def find_faces(
     min_face: float | None,
     known: Sequence[Region] = (),
     where: Callable[[Region], bool] = anywhere,
-    mirror: bool = False,
 ) -> list[Face]:
     """Every face but the known ones, of the proposals that `where` lets pass."""
-    proposed = locator.detect(frame, min_face, known)
-    candidates = [c._replace(mirror=mirror) for c in proposed if where(c.region)]
+    candidates = [c for c in locator.detect(frame, min_face, known) if where(c.region)]
     return _distinct_faces(locator, frame, candidates, known)
 
 

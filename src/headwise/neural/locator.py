@@ -18,12 +18,14 @@ from headwise.stages import Candidate, Face, Origin, Pose
 # The crop error that is accepted, and the most passes. A box is rough, and its padding should
 # leave no trace.
 _EFFORT: dict[Origin, tuple[float, int]] = {
-    "detector": (1.0, 4),
+    "detector": (1.3, 4),
     "earlier frame": (1.3, 4),
     "box": (0.15, 9),
 }
 _SCREEN_EFFORT = 3.0, 3
 _BOX_VIEWS, _BOX_ROUNDS, _DOUBTFUL_VIEWS = 10, 2, 4
+
+type Look = Callable[[Array, Region], Prediction]
 
 
 class Sigma(NamedTuple):
@@ -150,21 +152,27 @@ class NetworkLocator:
             _SCREEN_EFFORT,
             lambda s: odds(s) > while_screening,
         )
-        if screened and odds(screened.score) < self.tuning.judged_below_odds:
+        clear = screened is not None and odds(screened.score) >= self.tuning.judged_below_odds
+        if screened and not clear:
             screened = judge.predict(picture, screened.region)
         if screened is None or odds(screened.score) < once_screened:
             return None
         starts = screened.region, candidate.region
-        settled, doubtful = self._best_of(starts, picture, partial(odds, screened.score))
+        look = self._look(mirror=clear)  # on clutter, the mirror would be wasted
+        settled, doubtful = self._best_of(look, starts, picture, partial(odds, screened.score))
         if settled is None:
             return None
-        prediction = self._over_views(picture, settled, candidate.origin, 1 + candidate.mirror)
+        prediction = self._over_views(picture, settled, candidate.origin, 1 if clear else 2)
         if doubtful:  # the judge is best where the crop is right
             screened = judge.predict_views(picture, prediction.region, 2)
         return Reading.of(prediction, candidate.score, screened.score)
 
     def _best_of(
-        self, starts: tuple[Region, Region], picture: Array, odds: Callable[[float], float]
+        self,
+        look: Look,
+        starts: tuple[Region, Region],
+        picture: Array,
+        odds: Callable[[float], float],
     ) -> tuple[Prediction | None, bool]:
         """The pose network's reading, and whether that from the first start was doubtful.
 
@@ -176,9 +184,7 @@ class NetworkLocator:
             return odds(score) > while_reading
 
         def read_from(start: Region) -> Prediction | None:
-            return self._looked(
-                self.predictor.predict, picture, start, _EFFORT["detector"], hopeful
-            )
+            return self._looked(look, picture, start, _EFFORT["detector"], hopeful)
 
         best = read_from(starts[0])
         doubtful = best is None or best.score < tuning.doubtful_scores[1]
@@ -196,13 +202,18 @@ class NetworkLocator:
         return min(max(share * short_side, least), most)
 
     def _settled(self, picture: Array, candidate: Candidate) -> Prediction | None:
-        mirror = candidate.mirror and self.tuning.views == 1
-        look = partial(self.predictor.predict_views, count=2) if mirror else self.predictor.predict
+        look = self._look(candidate.mirror)
         return self._looked(look, picture, candidate.region, _EFFORT[candidate.origin])
+
+    def _look(self, mirror: bool) -> Look:
+        """One pass of the pose network. A model that ends with more views needs no mirror."""
+        if mirror and self.tuning.views == 1:
+            return partial(self.predictor.predict_views, count=2)
+        return self.predictor.predict
 
     def _looked(
         self,
-        look: Callable[[Array, Region], Prediction],
+        look: Look,
         picture: Array,
         region: Region,
         effort: tuple[float, int],

@@ -42,10 +42,8 @@ class PosePredictor:
     ) -> None:
         self._network, self._view, self._turns = network, view, turns
         self._size: int = network.input_shape[-1]
-        if network.output_shape[1:] != [len(_IN_A_MIRROR)] or network.input_shape[1:3] != [
-            1,
-            self._size,
-        ]:
+        outputs, inputs = network.output_shape[1:], network.input_shape[1:3]
+        if outputs != [len(_IN_A_MIRROR)] or inputs != [1, self._size]:
             raise ModelError("its pose network has inputs or outputs of the wrong shape")
 
     def predict(self, picture: Array, region: Region) -> Prediction:

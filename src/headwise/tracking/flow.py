@@ -1,7 +1,7 @@
 """A head's small movement since it was last read, from optical flow: far cheaper than a reading.
 
 One Lucas-Kanade step fits the motion of a ball on a neck to the change in a sketch of the face.
-Its limits were chosen on videos of the training avatars, with Biwi in view.
+Its limits were chosen on videos of the training avatars, with Biwi and real clips in view.
 """
 
 import math
@@ -19,14 +19,14 @@ from headwise.head import with_pose
 from headwise.stages import Face, Pose
 
 LONGEST_STEP_S = 0.11  # between frames
-_LONGEST_S = 0.22  # after a reading
+_LONGEST_S = 0.18  # after a reading
 _FLOWED_SHARE, _MOST_BLENDED_RAD = 0.25, math.radians(4.0)
 _SIZE = 40
 _MOST_UNEXPLAINED = 0.08  # of the sketch's variance
-_MOST_SHIFT, _MOST_TWIST_RAD, _MOST_TURN_RAD = 0.04, math.radians(4.0), math.radians(2.0)
+_MOST_SHIFT, _MOST_TWIST_RAD, _MOST_TURN_RAD = 0.04, math.radians(4.0), math.radians(1.6)
 _RADIUS, _NECK = 0.45, 0.4  # of the ball, and the pivot behind its centre, in sides of the region
 # Parallax alone tells a turn from a shift only roughly, so the fit prefers small motions.
-_DAMPING = np.diag(np.array((120, 120, 50, 60, 60, 18, 0, 0), np.float32))
+_DAMPING = np.diag(np.array((300, 300, 50, 40, 40, 18, 0, 0), np.float32))
 
 
 def _motions() -> tuple[Array, ...]:

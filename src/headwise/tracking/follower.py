@@ -54,8 +54,7 @@ class Follower:
     def step(self, estimator: Estimator, frame: Frame, time_s: float) -> list[Track]:
         """The tracks that are in view in the next frame."""
         step, self._time_s = time_s - self._time_s, time_s
-        # The first frame is taken for that of an ordinary video.
-        self.flows = frame.depth_mm is None and (0 < step <= LONGEST_STEP_S or not self.scene)
+        self.flows = frame.depth_mm is None and 0 < step <= LONGEST_STEP_S
         now = _Moment(estimator, frame, time_s, Scene.of(frame), cache(frame.in_colour))
         self._carry_over(now, step)
         doubted = self._follow(now)
@@ -118,17 +117,15 @@ class Follower:
         if track.jumped(seen, now.time_s, portrait):
             return False
         track.see(seen, now.time_s, now.scene, portrait)
-        self._start_flow(now, track)
+        track.flow = None
+        if self.flows and is_plain(seen):
+            steadied = seen._replace(region=track.expected(now.time_s))
+            track.flow = Flow(now.frame.pixels, steadied, now.time_s)
         return True
 
-    def _start_flow(self, now: _Moment, track: Track) -> None:
-        track.flow = None
-        if self.flows and is_plain(track.sighting):
-            steadied = track.sighting._replace(region=track.expected(now.time_s))
-            track.flow = Flow(now.frame.pixels, steadied, now.time_s)
-
     def _read(self, now: _Moment, track: Track, moved: Moved | None) -> Sighting | None:
-        expected, elapsed = track.expected(now.time_s), now.time_s - track.seen_s
+        expected = moved.sighting.region if moved else track.expected(now.time_s)
+        elapsed = now.time_s - track.seen_s
         # Flow carries a reading's error on, so one that it may start from is taken in a mirror too.
         seen = follow_round(
             now.estimator, now.frame, track.sighting, expected, elapsed, track.memory, self.flows
@@ -166,8 +163,7 @@ class Follower:
         known = [t.sighting for t in in_view if t.confirmed and t.sighting.head.face_visible]
         unsettled = [t for t in in_view if not (t.confirmed and t.sighting.head.face_visible)]
         found = []
-        where = self._backdrop.searching(now.frame)
-        for seen in now.estimator.find(now.frame, known, where, self.flows):
+        for seen in now.estimator.find(now.frame, known, self._backdrop.searching(now.frame)):
             track = next((t for t in unsettled if coincide(t.sighting.region, seen.region)), None)
             if track and track.sighting.head.face_visible:
                 track.confirmed |= seen.sure
@@ -224,7 +220,6 @@ class Follower:
         ]
         portrait = Portrait.of(now.frame.pixels, seen.region)
         self.tracks.append(Track(next(self._numbers), seen, now.time_s, now.scene, portrait, looks))
-        self._start_flow(now, self.tracks[-1])
 
     def _sample(self, now: _Moment) -> None:
         """Add a clear crop to each track now and then, and end one whose face has changed."""

@@ -14,6 +14,7 @@ _SPEED_HZ = 1.6  # the cut-off of the speed estimate
 _TURNING_RAD_S = math.radians(7.0)  # each such speed adds to the cut-off, squared
 _MOVING_MM_S = 40.0
 _JUMP_RAD = math.radians(1.6)  # a step that noise does not make opens the filter at once
+_SETTLING_HZ, _SETTLING_S = 1.0, 0.5  # more at first, while a new track's crop finds its place
 _LOOK_AHEAD_S, _FORGET_S = 0.5, 60.0
 
 
@@ -25,14 +26,16 @@ class PoseFilter:
     """The 1-euro filter's idea (Casiez et al. 2012), on rotations and real time steps.
 
     It works relative to the line of sight, so that no camera or alignment changes its course.
-    Every cut-off is divided by `strength`.
+    Every cut-off is divided by `strength`. A head that is `settled` has been smoothed already.
     """
 
-    def __init__(self, head: Head, time_s: float, strength: float = 1.0) -> None:
+    def __init__(
+        self, head: Head, time_s: float, strength: float = 1.0, settled: bool = False
+    ) -> None:
         self._raw, self.time_s, self._strength = head, time_s, strength
         self._matrix, self._position = head.line_of_sight_matrix, head.position_mm
         self._behind = self._spin = (0.0, 0.0, 0.0)
-        self._velocity = np.zeros(3)
+        self._velocity, self._settling_hz = np.zeros(3), 0.0 if settled else _SETTLING_HZ
 
     def update(self, head: Head, time_s: float, **fields: Any) -> Head:
         """`head` smoothed, and with these other `fields`. Time may also run backwards."""
@@ -47,7 +50,9 @@ class PoseFilter:
         )
         turning_hz = 0.5 * (math.hypot(*self._spin) / _TURNING_RAD_S) ** 2
         jump_hz = 5 * (math.hypot(x, y, z) / _JUMP_RAD) ** 4
-        share = _share((_REST_HZ + turning_hz + jump_hz) / self._strength, elapsed)
+        self._settling_hz *= math.exp(-elapsed / _SETTLING_S)
+        cutoff_hz = _REST_HZ + self._settling_hz + turning_hz + jump_hz
+        share = _share(cutoff_hz / self._strength, elapsed)
         self._matrix = rotations.from_rotvec((share * x, share * y, share * z)) @ self._matrix
         self._behind = (x - share * x, y - share * y, z - share * z)
         position, last = head.position_mm, self._raw.position_mm
@@ -109,7 +114,7 @@ def _both_ways[F](
         for head in heads:
             raw = head.raw or head
             if head.track_id not in filters:
-                filters[head.track_id] = PoseFilter(head, time_s, strength)
+                filters[head.track_id] = PoseFilter(head, time_s, strength, settled=True)
             smoothed.append(_midway(head, filters[head.track_id].update(raw, time_s)))
         result.append((frame, time_s, smoothed))
     return result[::-1]
