@@ -18,7 +18,7 @@ from headwise.stages import Candidate, Face, Origin, Pose
 # The crop error that is accepted, and the most passes. A box is rough, and its padding should
 # leave no trace.
 _EFFORT: dict[Origin, tuple[float, int]] = {
-    "detector": (1.3, 4),
+    "detector": (1.0, 4),
     "earlier frame": (1.3, 4),
     "box": (0.15, 9),
 }
@@ -106,8 +106,9 @@ class NetworkLocator:
         self, frame: Frame, min_face: float | None, known: Sequence[Region] = ()
     ) -> list[Candidate]:
         min_face = min_face or self._default_min_face(min(frame.pixels.shape[:2]))
+        mirror = frame.depth_mm is None  # else the shape fit refines the pose
         candidates = [
-            candidate
+            candidate._replace(mirror=mirror)
             for zoom in self._zooms
             for candidate in self._detector.detect(
                 frame.pixels, min_face * zoom, self.tuning.min_proposal
@@ -158,11 +159,12 @@ class NetworkLocator:
         if screened is None or odds(screened.score) < once_screened:
             return None
         starts = screened.region, candidate.region
-        look = self._look(mirror=clear)  # on clutter, the mirror would be wasted
+        look = self._look(candidate.mirror and clear)  # on clutter, the mirror would be wasted
         settled, doubtful = self._best_of(look, starts, picture, partial(odds, screened.score))
         if settled is None:
             return None
-        prediction = self._over_views(picture, settled, candidate.origin, 1 if clear else 2)
+        fewest = 2 if candidate.mirror and not clear else 1
+        prediction = self._over_views(picture, settled, candidate.origin, fewest)
         if doubtful:  # the judge is best where the crop is right
             screened = judge.predict_views(picture, prediction.region, 2)
         return Reading.of(prediction, candidate.score, screened.score)

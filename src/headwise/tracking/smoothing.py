@@ -11,7 +11,7 @@ from headwise.head import Head, changed, with_pose
 
 _REST_HZ = 0.2  # the cut-off of a head at rest
 _SPEED_HZ = 1.6  # the cut-off of the speed estimate
-_TURNING_RAD_S = math.radians(7.0)  # each such speed adds to the cut-off, squared
+_TURNING_RAD_S = math.radians(5.0)  # each such speed adds to the cut-off, squared
 _MOVING_MM_S = 40.0
 _JUMP_RAD = math.radians(1.6)  # a step that noise does not make opens the filter at once
 _SETTLING_HZ, _SETTLING_S = 1.0, 0.5  # more at first, while a new track's crop finds its place
