@@ -71,7 +71,7 @@ def test_a_change_of_exposure_is_no_movement(estimator):
     assert apart(flow.moved(Frame(dimmer), read.region, 0.03).sighting.head, read.head) < 0.1
 
 
-@pytest.mark.parametrize(("flowed_deg", "kept_deg"), [(2, 0.5), (10, 0)])
+@pytest.mark.parametrize(("flowed_deg", "kept_deg"), [(2, 0.3), (10, 0)])
 def test_a_reading_keeps_a_share_of_the_flow_that_it_agrees_with(estimator, flowed_deg, kept_deg):
     read, _ = flow_from(estimator, 0)
     turned = rotations.from_euler((flowed_deg, 0, 0)) @ read.head.matrix

@@ -18,7 +18,8 @@ from headwise.geometry.placement import Placement
 COLD_TOLERANCES_MM = (15.0, 13.0, 10.0, 8.0, 6.5, 5.0, 4.5, 4.0, 4.0, 4.0, 4.0, 4.0)
 WARM_TOLERANCES_MM = (13.0, 8.0, 5.5, 4.0, 4.0, 4.0, 4.0)
 _REDUNDANCY = 4.0  # neighbouring points err together, so each counts for less
-_START_DEVIATION = np.array((0.12, 0.12, 0.12, 30.0, 30.0, 30.0))  # radians and millimetres
+START_DEVIATION_RAD = 0.12
+_START_DEVIATION = np.repeat((START_DEVIATION_RAD, 30.0), 3)  # and millimetres
 _IN_FRONT, _BEHIND = np.float32(1.8), np.float32(0.6)
 _LEAST_POINTS = 40
 _SIZE_RANGE = (0.55, 1.5)  # of measured distance to that which an average head would have

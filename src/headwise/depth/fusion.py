@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from headwise.arrays import Array
-from headwise.depth.fit import Fit, ShapeEvidence, fit_face
+from headwise.depth.fit import START_DEVIATION_RAD, Fit, ShapeEvidence, fit_face
 from headwise.depth.relief import depth_crop, middle_depth
 from headwise.depth.shape import FaceShape
 from headwise.depth.views import to_depth
@@ -22,6 +22,7 @@ _MOST_CONTRADICTED, _LEAST_RELIEF, _MOST_RELIEF = 0.2, 0.6, 1.45
 _LEAST_SEEN, _LEAST_SEEN_WITH_COLOUR = 0.35, 0.15
 _MOST_DISAGREEMENT = 5.0  # standard deviations
 _FIT_FLOOR_RAD = math.radians(0.7)  # no shape tells exactly where its owner's zero pose is
+_LEAST_UNUSED = 0.4
 _MOST_FRAMES = 4.0  # frames of one face share their errors: many are worth only this few
 _LEARNING_RATE = 0.02
 
@@ -85,7 +86,9 @@ def refine(
     if difference @ precision @ difference > _MOST_DISAGREEMENT**2:
         return None
     memory.learn(fit, correction)
-    gain = network_variance * precision
+    # The fit was drawn towards the network's pose already, and that share must not count twice.
+    unused = max(1 - network_variance / START_DEVIATION_RAD**2, _LEAST_UNUSED) / network_variance
+    gain = np.linalg.inv(np.eye(3) + unused * fit_covariance)
     fused = start.rotation @ rotations.from_rotvec(gain @ difference)
     rotation, position = Placement(fused, fit.placement.position_mm).between(depth_camera, camera)
     return changed(

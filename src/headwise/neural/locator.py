@@ -106,9 +106,8 @@ class NetworkLocator:
         self, frame: Frame, min_face: float | None, known: Sequence[Region] = ()
     ) -> list[Candidate]:
         min_face = min_face or self._default_min_face(min(frame.pixels.shape[:2]))
-        mirror = frame.depth_mm is None  # else the shape fit refines the pose
         candidates = [
-            candidate._replace(mirror=mirror)
+            candidate
             for zoom in self._zooms
             for candidate in self._detector.detect(
                 frame.pixels, min_face * zoom, self.tuning.min_proposal
@@ -159,19 +158,17 @@ class NetworkLocator:
         if screened is None or odds(screened.score) < once_screened:
             return None
         starts = screened.region, candidate.region
-        look = self._look(candidate.mirror and clear)  # on clutter, the mirror would be wasted
-        settled, doubtful = self._best_of(look, starts, picture, partial(odds, screened.score))
+        settled, doubtful = self._best_of(clear, starts, picture, partial(odds, screened.score))
         if settled is None:
             return None
-        fewest = 2 if candidate.mirror and not clear else 1
-        prediction = self._over_views(picture, settled, candidate.origin, fewest)
+        prediction = self._over_views(picture, settled, candidate.origin)
         if doubtful:  # the judge is best where the crop is right
             screened = judge.predict_views(picture, prediction.region, 2)
         return Reading.of(prediction, candidate.score, screened.score)
 
     def _best_of(
         self,
-        look: Look,
+        clear: bool,
         starts: tuple[Region, Region],
         picture: Array,
         odds: Callable[[float], float],
@@ -182,11 +179,14 @@ class NetworkLocator:
         """
         tuning, (while_reading, once_read) = self.tuning, self.tuning.min_odds_so_far[2:]
 
+        # A clear face is read as a tracked one is. On clutter, the mirror would be wasted.
+        look, effort = self._look(clear), _EFFORT["earlier frame" if clear else "detector"]
+
         def hopeful(score: float) -> bool:
             return odds(score) > while_reading
 
         def read_from(start: Region) -> Prediction | None:
-            return self._looked(look, picture, start, _EFFORT["detector"], hopeful)
+            return self._looked(look, picture, start, effort, hopeful)
 
         best = read_from(starts[0])
         doubtful = best is None or best.score < tuning.doubtful_scores[1]
@@ -232,10 +232,8 @@ class NetworkLocator:
                 break
         return prediction if _in_picture(region, picture) else None
 
-    def _over_views(
-        self, picture: Array, prediction: Prediction, origin: Origin, fewest: int = 1
-    ) -> Prediction:
-        views = _BOX_VIEWS if origin == "box" else max(self.tuning.views, fewest)
+    def _over_views(self, picture: Array, prediction: Prediction, origin: Origin) -> Prediction:
+        views = _BOX_VIEWS if origin == "box" else self.tuning.views
         for _ in range(_BOX_ROUNDS * (origin == "box")):  # single crops settle only roughly
             prediction = self.predictor.predict_views(picture, prediction.region, views)
         least, most = self.tuning.doubtful_scores

@@ -86,10 +86,11 @@ class PosePredictor:
 
 
 def _mean(plain: list[float], mirrored: list[float]) -> list[float]:
-    """Of a view's outputs and its mirror image's. The face's chance is averaged, not its logit."""
+    """Of a view's outputs and its mirror image's; of the error and the chance, not their logs."""
     outputs = [(a + sign * b) / 2 for a, b, sign in zip(plain, mirrored, _IN_A_MIRROR, strict=True)]
+    log_error = outputs[-2] + math.log(math.cosh(min(abs(plain[-2] - mirrored[-2]) / 2, 9)))
     chance = (math.tanh(plain[-1] / 2) + math.tanh(mirrored[-1] / 2)) / 2
-    return [*outputs[:-1], 2 * math.atanh(chance * (1 - 1e-12))]
+    return [*outputs[:-2], log_error, 2 * math.atanh(chance * (1 - 1e-12))]
 
 
 def _decode(outputs: list[float], seen: Region, turns: bool) -> Prediction:

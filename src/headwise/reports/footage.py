@@ -53,7 +53,7 @@ def crop_faces(media: Path, source: PoseTable) -> dict[int, Array]:
             faces |= {who: _crop(picture, box * scale) for who, box in wanted.pop(frame).items()}
         if wanted:
             raise InputError("lacks frames that the poses are from")
-    return faces
+    return dict(sorted(faces.items()))
 
 
 def _pictures(media: Path, source: PoseTable, frames: list[int]) -> Iterator[tuple[int, Array]]:

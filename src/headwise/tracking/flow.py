@@ -20,7 +20,7 @@ from headwise.stages import Face, Pose
 
 LONGEST_STEP_S = 0.11  # between frames
 _LONGEST_S = 0.18  # after a reading
-_FLOWED_SHARE, _MOST_BLENDED_RAD = 0.25, math.radians(4.0)
+_FLOWED_SHARE, _MOST_BLENDED_RAD = 0.15, math.radians(4.0)
 _SIZE = 40
 _MOST_UNEXPLAINED = 0.08  # of the sketch's variance
 _MOST_SHIFT, _MOST_TWIST_RAD, _MOST_TURN_RAD = 0.04, math.radians(4.0), math.radians(1.6)
