@@ -22,7 +22,7 @@ _EFFORT: dict[Origin, tuple[float, int]] = {
     "earlier frame": (1.3, 4),
     "box": (0.15, 9),
 }
-_SCREEN_EFFORT = 3.0, 3
+_SCREEN_EFFORT, _MIRRORED_EFFORT = (3.0, 3), (1.1, 4)
 _BOX_VIEWS, _BOX_ROUNDS, _DOUBTFUL_VIEWS = 10, 2, 4
 
 type Look = Callable[[Array, Region], Prediction]
@@ -179,8 +179,8 @@ class NetworkLocator:
         """
         tuning, (while_reading, once_read) = self.tuning, self.tuning.min_odds_so_far[2:]
 
-        # A clear face is read as a tracked one is. On clutter, the mirror would be wasted.
-        look, effort = self._look(clear), _EFFORT["earlier frame" if clear else "detector"]
+        mirror = clear and tuning.views == 1  # on clutter it would be wasted
+        look, effort = self._look(mirror), _MIRRORED_EFFORT if mirror else _EFFORT["detector"]
 
         def hopeful(score: float) -> bool:
             return odds(score) > while_reading
@@ -204,14 +204,12 @@ class NetworkLocator:
         return min(max(share * short_side, least), most)
 
     def _settled(self, picture: Array, candidate: Candidate) -> Prediction | None:
-        look = self._look(candidate.mirror)
+        look = self._look(candidate.mirror and self.tuning.views == 1)
         return self._looked(look, picture, candidate.region, _EFFORT[candidate.origin])
 
     def _look(self, mirror: bool) -> Look:
         """One pass of the pose network. A model that ends with more views needs no mirror."""
-        if mirror and self.tuning.views == 1:
-            return partial(self.predictor.predict_views, count=2)
-        return self.predictor.predict
+        return partial(self.predictor.predict_views, count=2) if mirror else self.predictor.predict
 
     def _looked(
         self,
