@@ -5,6 +5,7 @@ import shutil
 import struct
 import subprocess
 import sys
+from contextlib import nullcontext
 from functools import partial
 
 import cv2
@@ -82,13 +83,13 @@ def video(bench):
     row("`estimate --annotate`, 32 s of 720p", took, "s", ("ffmpeg `veryfast`", peer))
 
 
-@one_core()
 def photos(bench):
     folder = _tree(bench, "large", _photo(bench, "large.jpg", 4000, 3000), 200)
     alone = _best(folder, program=(sys.executable, "-c", _DECODE_TO_GREY))[0]
-    row(
-        "`estimate`, 200 12-megapixel JPEGs", _best("estimate", folder)[0], "s", ("decoding", alone)
-    )
+    for cores, limit in (("all cores", nullcontext), ("one core", one_core)):
+        with limit():
+            took = _best("estimate", folder)[0]
+        row(f"`estimate`, 200 12-megapixel JPEGs, {cores}", took, "s", ("decoding", alone))
 
 
 def _batch(bench, tree, *options):
