@@ -22,7 +22,7 @@ _MOST_CONTRADICTED, _LEAST_RELIEF, _MOST_RELIEF = 0.2, 0.6, 1.45
 _LEAST_SEEN, _LEAST_SEEN_WITH_COLOUR = 0.35, 0.15
 _MOST_DISAGREEMENT = 5.0  # standard deviations
 _FIT_FLOOR_RAD = math.radians(0.7)  # no shape tells exactly where its owner's zero pose is
-_LEAST_UNUSED = 0.4
+_LEAST_UNUSED = 0.4  # of the network's precision: even a very unsure pose keeps some weight
 _MOST_FRAMES = 4.0  # frames of one face share their errors: many are worth only this few
 _LEARNING_RATE = 0.02
 

@@ -179,8 +179,9 @@ class NetworkLocator:
         """
         tuning, (while_reading, once_read) = self.tuning, self.tuning.min_odds_so_far[2:]
 
-        mirror = clear and tuning.views == 1  # on clutter it would be wasted
-        look, effort = self._look(mirror), _MIRRORED_EFFORT if mirror else _EFFORT["detector"]
+        mirrored = self._mirrored(clear)  # on clutter it would be wasted
+        look = mirrored or self.predictor.predict
+        effort = _MIRRORED_EFFORT if mirrored else _EFFORT["detector"]
 
         def hopeful(score: float) -> bool:
             return odds(score) > while_reading
@@ -204,12 +205,14 @@ class NetworkLocator:
         return min(max(share * short_side, least), most)
 
     def _settled(self, picture: Array, candidate: Candidate) -> Prediction | None:
-        look = self._look(candidate.mirror and self.tuning.views == 1)
+        look = self._mirrored(candidate.mirror) or self.predictor.predict
         return self._looked(look, picture, candidate.region, _EFFORT[candidate.origin])
 
-    def _look(self, mirror: bool) -> Look:
-        """One pass of the pose network. A model that ends with more views needs no mirror."""
-        return partial(self.predictor.predict_views, count=2) if mirror else self.predictor.predict
+    def _mirrored(self, wanted: bool) -> Look | None:
+        """A pass that adds the mirror image. A model that ends with more views needs none."""
+        if wanted and self.tuning.views == 1:
+            return partial(self.predictor.predict_views, count=2)
+        return None
 
     def _looked(
         self,
